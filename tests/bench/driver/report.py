@@ -1,0 +1,107 @@
+"""The results as Markdown."""
+
+from collections.abc import Iterable, Sequence
+from statistics import median
+
+from .figures import TITLES, Figures, Run, Stage, finished, rate, ratio_to_faster_peer
+
+NOT_MEASURED = "not measured"
+NOTES = """\
+Times and CPU are medians, with the range of times in brackets; memory (resident) and disk are
+peaks. iidfinder's times include its start and exit; the peers' leave both out. Kafka Streams'
+disk includes its internal topics. Every finished throughput run gave the expected rows.
+"""
+
+
+def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [heading, ["---"] * len(heading), *rows]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def megabytes(sizes: Iterable[int]) -> str:
+    return f"{max(sizes) / 1e6:,.0f} MB"
+
+
+def spread(values: list[float], unit: str, digits: int = 1) -> str:
+    if not values:
+        return NOT_MEASURED
+    middle = f"{median(values):.{digits}f} {unit}"
+    if len(values) == 1:
+        return middle
+    return f"{middle} ({min(values):.{digits}f} to {max(values):.{digits}f})"
+
+
+def speed_up(stage: Stage | None) -> str:
+    ratio = ratio_to_faster_peer(stage) if stage else None
+    if not ratio:
+        return NOT_MEASURED
+    return f"{'at least ' if ratio.is_lower_bound else ''}{ratio.times:.1f}x {TITLES[ratio.peer]}"
+
+
+def summary(figures: Figures) -> str:
+    ours = [
+        run
+        for stage in figures.values()
+        for contestant, runs in stage.runs.items()
+        if contestant.startswith("iidfinder")
+        for run in runs
+    ]
+    latencies = [run.latency for run in ours if run.latency]
+    load = f", at {latencies[0].rate:,} messages/s" if latencies else ""
+    memory = megabytes(run.memory_bytes for run in ours) if ours else NOT_MEASURED
+    restarts = [seconds for run in ours for seconds in run.restart_seconds]
+    return table(
+        ("Measure", "iidfinder"),
+        (
+            ("Throughput from files", speed_up(figures.get("files"))),
+            (
+                "Throughput from the broker, against the faster peer",
+                speed_up(figures.get("broker")),
+            ),
+            ("Peak memory, over all runs", memory),
+            (f"Produce to visible, p99{load}", spread([x.p99_us / 1e3 for x in latencies], "ms")),
+            ("Throughput on ten times the data", speed_up(figures.get("large"))),
+            ("Restart after a kill to first commit, on that store", spread(restarts, "s", 2)),
+        ),
+    )
+
+
+def costs(runs: list[Run]) -> dict[str, str]:
+    cells = {"CPU": f"{median(run.cpu_seconds for run in runs):.1f} s"}
+    if broker := [run.broker_cpu_seconds for run in runs if run.broker_cpu_seconds is not None]:
+        cells["Broker's CPU"] = f"{median(broker):.1f} s"
+    cells["Memory"] = megabytes(run.memory_bytes for run in runs)
+    cells["Disk"] = megabytes(run.disk_bytes for run in runs)
+    return cells
+
+
+def speeds(stage: Stage, runs: list[Run]) -> dict[str, str]:
+    if latencies := [run.latency for run in runs if run.latency]:
+        return {
+            "Probes": f"{sum(x.probes for x in latencies):,}",
+            "p50": spread([x.p50_us / 1e3 for x in latencies], "ms"),
+            "p99": spread([x.p99_us / 1e3 for x in latencies], "ms"),
+            "Worst": f"{max(x.max_us for x in latencies) / 1e3:.1f} ms",
+        }
+    speed = f"{rate(stage, runs):,.0f}"
+    if finished(runs):
+        return {"Messages/s": speed, "Time": spread([run.seconds for run in runs], "s")}
+    last = runs[-1]
+    read = "" if last.share_read is None else f", {last.share_read:.0%} of the bytes read"
+    return {"Messages/s": f"at most {speed}", "Time": f"not finished in {last.seconds:.0f} s{read}"}
+
+
+def details(name: str, stage: Stage) -> str:
+    rows = [
+        {"Contestant": TITLES[contestant], "Runs": str(len(runs))}
+        | speeds(stage, runs)
+        | costs(runs)
+        for contestant, runs in stage.runs.items()
+    ]
+    heading = f"### {TITLES[name]}\n\n{stage.messages:,} messages; {stage.machine}.\n\n"
+    return heading + table(list(rows[0]), (list(row.values()) for row in rows))
+
+
+def markdown(figures: Figures) -> str:
+    stages = [details(name, figures[name]) for name in TITLES if name in figures]
+    return "\n".join([summary(figures), *stages, NOTES])

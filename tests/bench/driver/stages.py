@@ -1,0 +1,113 @@
+"""The stages: who runs on what, taking turns so that a slow spell of the machine hits all alike."""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+
+from . import stream as streams
+from .broker import loaded_broker
+from .figures import PEERS, Run, finished
+from .latency import live_seconds, run_latency
+from .peers import run_peer
+from .restart import restart_seconds
+from .results import Results
+from .settings import CONTESTANTS, Settings
+from .store import new_store
+from .stream import Stream
+from .tools import Argument
+
+Contestants = dict[str, Callable[[], Run]]
+
+
+def take_turns(
+    settings: Settings, results: Results, stage: str, messages: int, contestants: Contestants
+) -> None:
+    runs: dict[str, list[Run]] = {
+        name: [] for name in contestants if name.partition("-")[0] in settings.only
+    }
+    for number in range(1, settings.rounds + 1):
+        for name, earlier in runs.items():
+            if name in PEERS and (number > settings.peer_rounds or not finished(earlier)):
+                continue
+            began = time.monotonic()
+            # Nobody pays for writing out what the one before left in the page cache.
+            os.sync()
+            run = contestants[name]()
+            earlier.append(run)
+            results.record(stage, messages, name, earlier)
+            print(
+                f"{stage}, round {number}: {name} {'took' if run.finished else 'was stopped at'}"
+                f" {run.seconds:.1f} s ({time.monotonic() - began:.0f} s with set-up and checks)",
+                file=sys.stderr,
+            )
+
+
+def run_product(settings: Settings, stream: Stream, command: str, *arguments: Argument) -> Run:
+    with new_store(settings, stream) as store:
+        run = store.complete(command, *arguments)
+        store.check()
+    return run
+
+
+def files_stage(settings: Settings, results: Results) -> None:
+    stream = streams.standard(settings)
+    contestants: Contestants = {
+        "iidfinder": lambda: run_product(settings, stream, "replay", *stream.topic_files),
+        # Topic by topic, parents come first and no subtree ever moves, so show the other order too.
+        "iidfinder-interleaved": lambda: run_product(settings, stream, "replay", stream.all_file),
+        "flink": lambda: run_peer(settings, "flink", stream),
+    }
+    take_turns(settings, results, "files", stream.messages, contestants)
+
+
+def broker_stage(settings: Settings, results: Results) -> None:
+    stream = streams.standard(settings)
+    with loaded_broker(settings, stream, stream.messages) as broker:
+
+        def consume(name: str) -> Run:
+            before = broker.cpu_seconds()
+            if name in PEERS:
+                run = run_peer(settings, name, stream, broker)
+            else:
+                run = run_product(
+                    settings, stream, "run", "--brokers", broker.address, "--until-end"
+                )
+            run.broker_cpu_seconds = broker.cpu_seconds() - before
+            return run
+
+        contestants: Contestants = {name: partial(consume, name) for name in CONTESTANTS}
+        take_turns(settings, results, "broker", stream.messages, contestants)
+
+
+def latency_stage(settings: Settings, results: Results) -> None:
+    stream = streams.standard(settings)
+    messages = settings.rate * live_seconds(settings, stream)
+    contestants: Contestants = {"iidfinder": lambda: run_latency(settings, stream)}
+    take_turns(settings, results, "latency", messages, contestants)
+
+
+def large_stage(settings: Settings, results: Results) -> None:
+    stream = streams.large(settings)
+
+    def replay_and_restart() -> Run:
+        with new_store(settings, stream) as store:
+            run = store.complete("replay", *stream.topic_files)
+            store.check()
+            run.restart_seconds = restart_seconds(store)
+        return run
+
+    contestants: Contestants = {
+        "iidfinder": replay_and_restart,
+        "flink": lambda: run_peer(settings, "flink", stream),
+    }
+    take_turns(settings, results, "large", stream.messages, contestants)
+
+
+STAGES = {
+    "files": files_stage,
+    "broker": broker_stage,
+    "latency": latency_stage,
+    "large": large_stage,
+}
