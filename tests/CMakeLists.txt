@@ -1,0 +1,58 @@
+# Black-box tests of the program. scripts/test picks among them by label: "broker" needs a running
+# Apache Kafka, "fixtures" needs the public captures, and the rest need nothing.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+
+add_subdirectory(tools)
+
+add_library(test_support STATIC
+    support/cluster.c support/harness.c support/messages.c support/process.c support/scenario.c
+    support/shared_data.c support/text.c)
+target_include_directories(test_support PUBLIC support)
+target_link_libraries(test_support PUBLIC kafka_client PkgConfig::CMOCKA)
+target_compile_definitions(test_support PUBLIC
+    IIDFINDER_PROGRAM="$<TARGET_FILE:iidfinder>"
+    SYNC_PROBE_LIBRARY="$<TARGET_FILE:sync_probe>"
+    KAFKA_SCRIPT="${PROJECT_SOURCE_DIR}/scripts/kafka")
+add_dependencies(test_support iidfinder sync_probe)
+
+function(add_test_program name)
+    add_executable(test_${name} ${ARGN})
+    target_link_libraries(test_${name} PRIVATE test_support)
+endfunction()
+
+function(add_plain_test name)
+    add_test_program(${name} ${ARGN})
+    add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+foreach(topic affected dead_letters invariant key_changes merging staging_rules staleness
+        tombstones truncates unavailable_values values)
+    add_test_program(${topic} scenarios/${topic}.c)
+    foreach(batching whole single restart)
+        add_test(NAME ${topic}.${batching} COMMAND test_${topic})
+        set_tests_properties(${topic}.${batching} PROPERTIES
+            ENVIRONMENT IIDFINDER_TEST_BATCHING=${batching})
+    endforeach()
+endforeach()
+
+foreach(topic check config kafka reading replay_input usage writer)
+    add_plain_test(${topic} commands/${topic}.c)
+endforeach()
+
+add_plain_test(model model/check.c model/forest.c model/simulation.c)
+
+add_plain_test(public_captures fixtures/public_captures.c)
+set_tests_properties(public_captures PROPERTIES LABELS fixtures)
+
+add_plain_test(real_broker broker/real_broker.c)
+set_tests_properties(real_broker PROPERTIES LABELS broker)
+
+add_test(NAME demo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/demo/check ${PROJECT_BINARY_DIR})
+
+foreach(folder bench unit)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+        add_subdirectory(${folder})
+    endif()
+endforeach()

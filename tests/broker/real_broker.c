@@ -1,0 +1,242 @@
+/* `run` against the Apache Kafka that scripts/kafka has started in IIDFINDER_TEST_KAFKA. Each
+ * test has a schema, and so topics, of its own. */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "cluster.h"
+#include "shared_data.h"
+
+enum {
+    KILLS = 20,
+    MAX_KILL_ATTEMPTS = 100,
+    BACKLOG = 3000,
+    PARTITIONS = 3,
+};
+
+static const char *kafka_script(const char *command, const char *const *arguments)
+{
+    const char *folder = getenv("IIDFINDER_TEST_KAFKA");
+    if (!folder)
+        fail_with("IIDFINDER_TEST_KAFKA is not set; run: scripts/test broker");
+    lines words = lines_of(WORDS(command, folder));
+    for (; arguments && *arguments; arguments++)
+        lines_add(&words, *arguments);
+    return expect_exit(process_finish(process_start(KAFKA_SCRIPT, words.items)), EXIT_DONE).output;
+}
+
+static const char *broker_address(void)
+{
+    return split(kafka_script("start", NULL), "\n").items[0];
+}
+
+/* Through the admin API, since each call of Kafka's own tool starts a JVM. */
+static bool try_create_topic(const char *brokers, const char *topic, int partitions)
+{
+    rd_kafka_t *admin =
+        keep_client(kafka_client_new(RD_KAFKA_PRODUCER, WORDS("bootstrap.servers", brokers)));
+    rd_kafka_queue_t *queue = rd_kafka_queue_new(admin);
+    rd_kafka_NewTopic_t *request = rd_kafka_NewTopic_new(topic, partitions, 1, NULL, 0);
+    rd_kafka_CreateTopics(admin, &request, 1, NULL, queue);
+    rd_kafka_event_t *reply = rd_kafka_queue_poll(queue, KAFKA_TIMEOUT_MS);
+    size_t count = 0;
+    bool created = reply && !rd_kafka_event_error(reply) &&
+                   !rd_kafka_topic_result_error(rd_kafka_CreateTopics_result_topics(
+                       rd_kafka_event_CreateTopics_result(reply), &count)[0]);
+    rd_kafka_event_destroy(reply);
+    rd_kafka_NewTopic_destroy(request);
+    rd_kafka_queue_destroy(queue);
+    return created;
+}
+
+static const char *create_topic(const char *brokers, const char *schema, const char *table,
+                                int partitions)
+{
+    const char *topic = format("shop.%s.%s", schema, table);
+    if (!try_create_topic(brokers, topic, partitions))
+        fail_with("could not create %s", topic);
+    return topic;
+}
+
+static void produce_customers(const char *brokers, const char *schema, int first, int last)
+{
+    for (int id = first; id <= last; id++)
+        INSERT("customer", format("id:%d", id), .schema = schema);
+    produce_sent(brokers);
+}
+
+/* Leaves a store that has consumed customers 1 and 2, and returns their topic. */
+static const char *consume_two_customers(const char *brokers, const char *schema)
+{
+    const char *topic = create_topic(brokers, schema, "customer", 1);
+    write_customer_staging(
+        format("<table name='customer' source='%s.customer' key='id'/>", schema));
+    produce_customers(brokers, schema, 1, 2);
+    RUN_TO_END(EXIT_DONE, brokers, "--group", schema);
+    return topic;
+}
+
+TEST(recreated_topic_grown_past_the_stored_offset_is_noticed)
+{
+    const char *brokers = broker_address(), *topic = consume_two_customers(brokers, "recreated");
+    kafka_script("topics", WORDS("--delete", "--topic", topic));
+    create_topic(brokers, "recreated", "customer", 1);
+    produce_customers(brokers, "recreated", 3, 6);
+    expect_stop_at_gap(brokers, topic);
+    RUN_TO_END(EXIT_DONE, brokers, "--accept-gap");
+    expect_total("instances", 6);
+}
+
+static void delete_records_before(const char *topic, int offset)
+{
+    write_file("offsets.json",
+               strict_json(format("{version:1, partitions:[{topic:'%s', partition:0, offset:%d}]}",
+                                  topic, offset)));
+    kafka_script("delete-records", WORDS("--offset-json-file", "offsets.json"));
+}
+
+TEST(retention_is_a_gap_only_once_it_passes_the_stored_offset)
+{
+    const char *brokers = broker_address(), *topic = consume_two_customers(brokers, "retention");
+    produce_customers(brokers, "retention", 3, 3);
+    delete_records_before(topic, 2);
+    RUN_TO_END(EXIT_DONE, brokers);
+
+    produce_customers(brokers, "retention", 4, 5);
+    delete_records_before(topic, 4);
+    expect_stop_at_gap(brokers, topic);
+    RUN_TO_END(EXIT_DONE, brokers, "--accept-gap");
+    EXPECT_ROWS("customer", "id", "1: 1", "2: 2", "3: 3", "5: 5");
+}
+
+TEST(kafkas_own_tool_shows_the_groups_lag)
+{
+    const char *brokers = broker_address(), *topic = consume_two_customers(brokers, "lagging");
+    produce_customers(brokers, "lagging", 3, 5);
+    const char *report = kafka_script("groups", WORDS("--describe", "--group", "lagging"));
+    /* Partition, committed offset, end offset, lag. */
+    expect_contains(join(split(report, " \n"), " "), format("%s 0 2 5 3 ", topic));
+}
+
+/* The capture has no keys, so each is rebuilt from its row; a tombstone has its delete's. */
+static void send_tpcc_file(const char *topic, const char *table, const char *key_columns)
+{
+    char *rest = read_file(fixture_path(format("tpcc/%s.1", table)), NULL);
+    lines columns = split(key_columns, " ");
+    const char *key = NULL;
+    while (rest && *rest) {
+        const char *value = strsep(&rest, "\n");
+        if (*value) {
+            const json_t *payload = json_object_get(parse_json(value), "payload");
+            bool deleted = strcmp(string_member(payload, "op"), "d") == 0;
+            const json_t *row = json_object_get(payload, deleted ? "before" : "after");
+            json_t *fields = keep_json(json_object());
+            for (size_t i = 0; i < columns.count; i++)
+                json_object_set(fields, columns.items[i], json_object_get(row, columns.items[i]));
+            key = json_text(fields);
+        }
+        SEND_RECORD(topic, .key = key, .value = *value ? value : NULL);
+    }
+}
+
+TEST(tpcc_gives_its_counts)
+{
+    const char *brokers = broker_address();
+    const char *tables[][2] = {{"neworder", "no_w_id no_d_id no_o_id"},
+                               {"orders", "o_w_id o_d_id o_id"},
+                               {"customer", "c_w_id c_d_id c_id"},
+                               {"district", "d_w_id d_id"},
+                               {"warehouse", "w_id"}};
+    lines topics = {0};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        lines_add(&topics, create_topic(brokers, "tpcc", tables[i][0], 1));
+        send_tpcc_file(topics.items[i], tables[i][0], tables[i][1]);
+    }
+    produce_sent(brokers);
+    write_tpcc_staging();
+    char *list = join(topics, ",");
+    list[strlen(list) - 1] = '\0';
+    RUN_TO_END(EXIT_DONE, brokers, "--topics", list);
+    expect_tpcc_result();
+}
+
+/* Keys come from a range that widens, so that a lost message is seldom covered by a later one. */
+static void send_shop_change(long serial)
+{
+    int range = 20 + (int)(serial / 4), id = random_below(range), roll = random_below(100);
+    change message = {'c', .key = format("id:%d", id), .partition = id % PARTITIONS};
+    if (roll < 15) {
+        message.table = "customer";
+        message.after = format("id:%d, serial:%ld", id, serial);
+    } else if (roll < 45) {
+        message.op = 'u';
+        message.table = "orders";
+        message.after =
+            format("id:%d, customer_id:%d, serial:%ld", id, random_below(range), serial);
+    } else if (roll < 80) {
+        message.table = "line";
+        message.after = format("id:%d, order_id:%d, product_id:%d, serial:%ld", id,
+                               random_below(range), random_below(range), serial);
+    } else if (roll < 90) {
+        message.table = "product";
+        message.after = format("id:%d, serial:%ld", id, serial);
+    } else if (roll < 99) {
+        message.op = 'd';
+        message.table = roll % 2 ? "orders" : "customer";
+        message.before = message.key;
+    } else {
+        message.table = "line";
+        message.after = message.key; /* a dead letter, for lack of its link */
+    }
+    send_change(message);
+}
+
+static lines counts_and_dead_letters(void)
+{
+    lines found = split(query("SELECT origin FROM _dead_letter"), "\n");
+    lines_add(&found, json_text(json_object_get(store_status(), "lus")));
+    lines_add(&found, format("%ld messages", messages_committed()));
+    return found;
+}
+
+TEST(run_killed_at_random_points_gives_the_result_of_an_unbroken_run)
+{
+    const char *brokers = broker_address();
+    const char *tables[] = {"customer", "orders", "line", "product"};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        create_topic(brokers, "public", tables[i], PARTITIONS);
+    write_shop_staging();
+    uint64_t seed = (uint64_t)time(NULL);
+    printf("seed %lu\n", (unsigned long)seed);
+    random_seed(seed);
+
+    long produced = 0, applied = 0;
+    for (int kills = 0, attempt = 0; kills < KILLS; attempt++) {
+        if (attempt == MAX_KILL_ATTEMPTS)
+            fail_with("only %d kills landed in the middle of a run", kills);
+        while (produced < applied + BACKLOG)
+            send_shop_change(produced++);
+        produce_sent(brokers);
+
+        long target = applied + 1 + random_below(BACKLOG / 2);
+        process *consumer = START_RUN(brokers, format("--batch-messages=%d", 5 + random_below(30)));
+        WAIT_UNTIL(process_has_ended(consumer) || messages_committed() >= target);
+        expect_exit(process_stop(consumer, SIGKILL), EXIT_BY_SIGNAL + SIGKILL);
+        applied = messages_committed();
+        /* A kill counts only if it left work undone. */
+        kills += applied < produced;
+    }
+    outcome last = process_finish(START_RUN(brokers, "--until-end"));
+    if (last.status != EXIT_DEAD_LETTERS)
+        expect_exit(last, EXIT_DONE);
+    expect_total("messages", produced);
+    lines rows = dump_lines(), counts = counts_and_dead_letters();
+    assert_true(rows.count > 1000);
+
+    discard_store();
+    RUN_TO_END(EXIT_DEAD_LETTERS, brokers);
+    expect_same_lines("rows", rows, dump_lines());
+    expect_same_lines("counts and dead letters", counts, counts_and_dead_letters());
+}

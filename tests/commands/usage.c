@@ -1,0 +1,114 @@
+/* Help, wrong usage and exit statuses. */
+#include <unistd.h>
+
+#include "scenario.h"
+
+static const char *const commands[] = {"run",    "replay", "get",     "dump",
+                                       "status", "check",  "capture", "affected"};
+
+static void expect_usage_error(const char *named, const char *const *arguments)
+{
+    outcome result = process_finish(process_start(IIDFINDER_PROGRAM, arguments));
+    expect_exit(result, EXIT_USAGE);
+    expect_contains(result.errors, named);
+    expect_text(result.output, "");
+}
+
+TEST(help_lists_every_command)
+{
+    const char *help = IIDFINDER(EXIT_DONE, "--help").output;
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        expect_contains(help, commands[i]);
+}
+
+TEST(every_command_has_help_with_an_example)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        const char *help = IIDFINDER(EXIT_DONE, commands[i], "--help").output;
+        expect_contains(help, "Example");
+        expect_contains(help, format("iidfinder %s --", commands[i]));
+    }
+}
+
+TEST(version_names_the_program)
+{
+    expect_contains(IIDFINDER(EXIT_DONE, "--version").output, "iidfinder ");
+}
+
+TEST(missing_or_unknown_command_is_wrong_usage)
+{
+    expect_usage_error("replay", WORDS(NULL));
+    expect_usage_error("rplay", WORDS("rplay"));
+}
+
+TEST(unknown_flag_is_wrong_usage)
+{
+    expect_usage_error("--stroe", WORDS("dump", "--stroe", "store"));
+}
+
+TEST(missing_setting_is_wrong_usage)
+{
+    write_shop_staging();
+    expect_usage_error("--store", WORDS("dump"));
+    expect_usage_error("--store", WORDS("dump", "--store"));
+    expect_usage_error("--staging", WORDS("replay", "--store", "store", "-"));
+    expect_usage_error("--brokers", WORDS("run", ON_STORE));
+}
+
+TEST(missing_operand_is_wrong_usage)
+{
+    open_shop();
+    replay();
+    expect_usage_error("FILE", WORDS("replay", ON_STORE));
+    expect_usage_error("IID", WORDS("get", "--store", "store", "Customer"));
+}
+
+TEST(bad_value_is_wrong_usage)
+{
+    write_shop_staging();
+    expect_usage_error("on-error", WORDS("replay", ON_STORE, "--on-error=shrug", "-"));
+    expect_usage_error("batch-messages", WORDS("replay", ON_STORE, "--batch-messages=1x", "-"));
+    expect_usage_error("batch-mb", WORDS("replay", ON_STORE, "--batch-mb=-1", "-"));
+    expect_usage_error("remember-deletes", WORDS("replay", ON_STORE, "--remember-deletes=7y", "-"));
+}
+
+TEST(unknown_lu_is_wrong_usage_and_unknown_iid_is_no_such_instance)
+{
+    open_shop();
+    replay();
+    expect_usage_error("Customer", WORDS("get", "--store", "store", "Custmer", "1"));
+    expect_text(IIDFINDER(EXIT_NO_INSTANCE, "get", "--store", "store", "Customer", "3").output, "");
+}
+
+TEST(reading_a_missing_store_fails_and_creates_nothing)
+{
+    outcome result = process_finish(START_IIDFINDER("dump", "--store", "nowhere"));
+    assert_in_range(result.status, EXIT_FAILED, EXIT_USAGE);
+    expect_contains(result.errors, "nowhere");
+    assert_int_equal(access("nowhere", F_OK), -1);
+}
+
+TEST(missing_input_file_is_named)
+{
+    write_shop_staging();
+    outcome result = process_finish(START_IIDFINDER("replay", ON_STORE, "nowhere.jsonl"));
+    assert_in_range(result.status, EXIT_FAILED, EXIT_USAGE);
+    expect_contains(result.errors, "nowhere.jsonl");
+}
+
+TEST(output_that_cannot_be_written_is_a_failure)
+{
+    open_shop();
+    replay();
+    const char *script = "exec \"$0\" dump --store store >/dev/full";
+    expect_exit(process_finish(process_start("sh", WORDS("-c", script, IIDFINDER_PROGRAM))),
+                EXIT_FAILED);
+}
+
+TEST(quiet_prints_nothing_when_all_is_well)
+{
+    write_customer_staging("<table name='customer' key='id'/>");
+    INSERT("customer", "id:1");
+    expect_text(expect_exit(replay_with(WORDS("--quiet")), EXIT_DONE).errors, "");
+    expect_total("instances", 1);
+}
