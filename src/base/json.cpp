@@ -1,0 +1,200 @@
+#include "base/json.h"
+
+#include "base/bounds.h"
+
+#include <simdjson.h>
+#include <vector>
+
+using simdjson::error_code;
+using simdjson::SUCCESS;
+namespace ondemand = simdjson::ondemand;
+
+struct json_parser {
+    ondemand::parser parser;
+    std::vector<char> padded;
+    std::vector<json> nodes;
+    size_t count = 0;
+};
+
+namespace
+{
+
+bool is_space(char character)
+{
+    return static_cast<unsigned char>(character) <= ' ';
+}
+
+slice trimmed(const char *start, const char *end)
+{
+    while (is_space(end[-1]))
+        end--;
+    return {start, static_cast<size_t>(end - start)};
+}
+
+/* Most strings have no escapes, and are used where they lie. Reads into the padding. */
+bool plain_string(const char *start, slice *text)
+{
+    const uint64_t ones = 0x0101010101010101;
+    for (const char *at = start;; at += sizeof(uint64_t)) {
+        uint64_t word;
+        memcpy(&word, at, sizeof word);
+        word = le64toh(word);
+        uint64_t quotes = word ^ (ones * '"');
+        uint64_t escapes = word ^ (ones * '\\');
+        uint64_t found = (((quotes - ones) & ~quotes) | ((escapes - ones) & ~escapes)) & ones << 7;
+        if (found != 0) {
+            at += __builtin_ctzll(found) / 8;
+            *text = {start, static_cast<size_t>(at - start)};
+            return *at == '"';
+        }
+    }
+}
+
+error_code unescaped(simdjson::simdjson_result<std::string_view> result, slice *text)
+{
+    std::string_view view;
+    SIMDJSON_TRY(std::move(result).get(view));
+    *text = {view.data(), view.size()};
+    return SUCCESS;
+}
+
+error_code add_value(json_parser *self, ondemand::value &value, slice name, int depth);
+
+error_code add_members(json_parser *self, ondemand::value &value, int depth)
+{
+    ondemand::object object;
+    SIMDJSON_TRY(value.get_object().get(object));
+    for (auto result : object) {
+        ondemand::field field;
+        SIMDJSON_TRY(std::move(result).get(field));
+        slice name;
+        if (!plain_string(field.key().raw(), &name))
+            SIMDJSON_TRY(unescaped(field.unescaped_key(), &name));
+        SIMDJSON_TRY(add_value(self, field.value(), name, depth + 1));
+    }
+    return SUCCESS;
+}
+
+error_code add_elements(json_parser *self, ondemand::value &value, int depth)
+{
+    ondemand::array array;
+    SIMDJSON_TRY(value.get_array().get(array));
+    for (auto result : array) {
+        ondemand::value element;
+        SIMDJSON_TRY(std::move(result).get(element));
+        SIMDJSON_TRY(add_value(self, element, slice{}, depth + 1));
+    }
+    return SUCCESS;
+}
+
+error_code skip_members(ondemand::value &value)
+{
+    ondemand::object object;
+    SIMDJSON_TRY(value.get_object().get(object));
+    return object.raw_json().error();
+}
+
+error_code add_container(json_parser *self, ondemand::value &value, const char *start, int depth)
+{
+    if (depth > MAX_JSON_DEPTH)
+        return simdjson::DEPTH_ERROR;
+    size_t index = self->count - 1;
+    bool is_schema = depth == 2 && slice_is(self->nodes[index].name, "schema");
+    SIMDJSON_TRY(*start == '[' ? add_elements(self, value, depth)
+                 : is_schema   ? skip_members(value)
+                               : add_members(self, value, depth));
+    const char *end = nullptr;
+    SIMDJSON_TRY(value.current_location().get(end));
+    json &node = self->nodes[index];
+    node.kind = *start == '[' ? JSON_ARRAY : JSON_OBJECT;
+    node.span = static_cast<uint32_t>(self->count - index);
+    node.text = trimmed(start, end);
+    return SUCCESS;
+}
+
+simdjson_inline error_code add_value(json_parser *self, ondemand::value &value, slice name,
+                                     int depth)
+{
+    if (self->count == self->nodes.size())
+        self->nodes.resize(self->count + self->count / 2 + 64);
+    json &node = self->nodes[self->count++];
+    node.name = name;
+    node.span = 1;
+    std::string_view token = value.raw_json_token();
+    char first = token.front();
+    if (first == '{' || first == '[')
+        return add_container(self, value, token.data(), depth);
+    if (first == '"') {
+        node.kind = JSON_STRING;
+        if (plain_string(token.data() + 1, &node.text))
+            return value.get_raw_json_string().error();
+        return unescaped(value.get_string(), &node.text);
+    }
+    node.text = trimmed(token.data(), token.data() + token.size());
+    if (first == '-' || (first >= '0' && first <= '9'))
+        node.kind = JSON_NUMBER;
+    else if (slice_is(node.text, "null"))
+        node.kind = JSON_NULL;
+    else if (slice_is(node.text, "true") || slice_is(node.text, "false"))
+        node.kind = JSON_BOOLEAN;
+    else
+        return simdjson::TAPE_ERROR;
+    return SUCCESS;
+}
+
+/* The text is read as the first element of "[text,0]". So a scalar needs no path of its own,
+ * and every container is followed by a token that marks its end. */
+error_code add_document(json_parser *self, slice text)
+{
+    const char closing[] = ",0]";
+    size_t size = 1 + text.size + strlen(closing);
+    if (self->padded.size() < size + simdjson::SIMDJSON_PADDING)
+        self->padded.resize(size + simdjson::SIMDJSON_PADDING);
+    char *padded = self->padded.data();
+    padded[0] = '[';
+    memcpy(mempcpy(padded + 1, text.data, text.size), closing, sizeof closing);
+    self->count = 0;
+
+    ondemand::document document;
+    SIMDJSON_TRY(self->parser.iterate(padded, size, self->padded.size()).get(document));
+    ondemand::array wrapper;
+    SIMDJSON_TRY(document.get_array().get(wrapper));
+    for (auto result : wrapper) {
+        ondemand::value element;
+        SIMDJSON_TRY(std::move(result).get(element));
+        if (self->count != 0)
+            return element.raw_json_token().data() == padded + size - 2
+                       ? SUCCESS
+                       : simdjson::TRAILING_CONTENT;
+        SIMDJSON_TRY(add_value(self, element, slice{}, 1));
+    }
+    return simdjson::TAPE_ERROR;
+}
+
+} // namespace
+
+json_parser *json_parser_new(void)
+{
+    return new json_parser;
+}
+
+void json_parser_free(json_parser *parser)
+{
+    delete parser;
+}
+
+const json *json_parse(json_parser *parser, slice text, const char **problem)
+{
+    error_code error = add_document(parser, text);
+    if (error == SUCCESS)
+        return parser->nodes.data();
+    if (error == simdjson::MEMALLOC)
+        abort();
+    *problem = simdjson::error_message(error);
+    return nullptr;
+}
+
+bool json_is_utf8(slice bytes)
+{
+    return bytes.size == 0 || simdjson::validate_utf8(bytes.data, bytes.size);
+}

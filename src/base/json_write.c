@@ -1,0 +1,117 @@
+#include "base/json_write.h"
+
+#include "base/base64.h"
+#include "base/number.h"
+
+static bool needs_escape(char character)
+{
+    return (unsigned char)character < ' ' || character == '"' || character == '\\';
+}
+
+void json_write_string(struct buffer *out, struct slice text)
+{
+    buffer_add_byte(out, '"');
+    while (text.size) {
+        size_t plain = 0;
+        while (plain < text.size && !needs_escape(text.data[plain]))
+            plain++;
+        buffer_add(out, take_bytes(&text, plain));
+        if (text.size == 0)
+            break;
+        unsigned byte = take_byte(&text);
+        if (byte >= ' ' || byte == '\n') {
+            buffer_add_byte(out, '\\');
+            buffer_add_byte(out, byte == '\n' ? 'n' : byte);
+        } else {
+            buffer_format(out, "\\u%04x", byte);
+        }
+    }
+    buffer_add_byte(out, '"');
+}
+
+void json_write_value(struct buffer *out, const struct value *value)
+{
+    switch (value->kind) {
+    case VALUE_REAL:
+        number_write_real(out, value->real);
+        break;
+    case VALUE_BOOLEAN:
+        buffer_add_text(out, value->integer ? "true" : "false");
+        break;
+    case VALUE_INTEGER:
+    case VALUE_FRACTION:
+    case VALUE_JSON:
+        value_write_text(out, value);
+        break;
+    case VALUE_TEXT:
+        json_write_string(out, value_bytes(value));
+        break;
+    case VALUE_QUOTED:
+    case VALUE_BLOB:
+        buffer_add_byte(out, '"');
+        if (value->kind == VALUE_BLOB)
+            base64_encode(out, value_bytes(value));
+        else
+            number_write_integer(out, value->integer);
+        buffer_add_byte(out, '"');
+        break;
+    default:
+        buffer_add_text(out, "null");
+    }
+}
+
+void json_write_comma(struct buffer *out)
+{
+    char last = out->data[out->size - 1];
+    if (last != '{' && last != '[')
+        buffer_add_byte(out, ',');
+}
+
+void json_write_name(struct buffer *out, struct slice name)
+{
+    json_write_comma(out);
+    json_write_string(out, name);
+    buffer_add_byte(out, ':');
+}
+
+void json_write_text_member(struct buffer *out, const char *name, const char *text)
+{
+    json_write_name(out, slice_of(name));
+    json_write_string(out, slice_of(text));
+}
+
+void json_write_integer_member(struct buffer *out, const char *name, int64_t integer)
+{
+    json_write_name(out, slice_of(name));
+    number_write_integer(out, integer);
+}
+
+/* Copies up to and including the quote that ends a string. */
+static void copy_string_end(struct buffer *out, struct slice *json)
+{
+    size_t size = 0;
+    while (size < json->size && json->data[size] != '"')
+        size += json->data[size] == '\\' ? 2 : 1;
+    buffer_add(out, take_bytes(json, size + 1));
+}
+
+void json_write_laid_out(struct buffer *out, struct slice json, bool indent)
+{
+    int depth = 0;
+    for (unsigned last = 0; json.size;) {
+        unsigned next = take_byte(&json);
+        if (next <= ' ')
+            continue;
+        bool opened = last == '{' || last == '[';
+        bool closes = next == '}' || next == ']';
+        depth += opened - closes;
+        if (indent && (opened != closes || last == ','))
+            buffer_format(out, "\n%*s", 2 * depth, "");
+        else if (indent && last == ':')
+            buffer_add_byte(out, ' ');
+        buffer_add_byte(out, next);
+        if (next == '"')
+            copy_string_end(out, &json);
+        last = next;
+    }
+}
