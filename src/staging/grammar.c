@@ -1,0 +1,135 @@
+#include "staging/grammar.h"
+
+#include "base/bounds.h"
+#include "base/spelling.h"
+
+#include <libxml/parser.h>
+
+enum {
+    MAX_WORDS = 8
+};
+
+static const struct rule {
+    const char *element;
+    size_t required; /* how many of the first attributes */
+    const char *attributes[MAX_WORDS];
+    const char *children[MAX_WORDS];
+} rules[] = {
+    {"staging", 0, {NULL}, {"lu"}},
+    {"lu", 1, {"name", "topic", "sourceAvailable", "decision", "recordAffected"}, {"table"}},
+    {"table", 2, {"name", "key", "source", "topic", "iid", "stored"}, {"table", "link", "column"}},
+    {"link", 2, {"column", "parent"}, {NULL}},
+    {"column", 1, {"name", "type", "scale", "encoding", "unit", "keep"}, {NULL}},
+};
+
+struct check {
+    const char *path;
+    struct error *error;
+};
+
+#define REFUSE(check, node, format, ...)                                                           \
+    FAIL_USAGE((check)->error, "%s:%ld: " format, (check)->path, xmlGetLineNo(node), __VA_ARGS__)
+
+int grammar_find_word(const char *const *words, const char *word, const char **nearest)
+{
+    struct spelling spelling = {.typed = word};
+    for (int index = 0; words[index]; index++) {
+        if (strcmp(words[index], word) == 0)
+            return index;
+        spelling_offer(&spelling, words[index]);
+    }
+    *nearest = spelling.nearest;
+    return -1;
+}
+
+static bool check_attributes(const struct check *check, const xmlNode *node,
+                             const struct rule *rule)
+{
+    for (const xmlAttr *attribute = node->properties; attribute; attribute = attribute->next) {
+        const char *name = (const char *)attribute->name;
+        const char *nearest;
+        bool for_editors = attribute->ns != NULL; /* such as xsi:schemaLocation */
+        if (for_editors || grammar_find_word(rule->attributes, name, &nearest) >= 0)
+            continue;
+        if (!nearest)
+            return REFUSE(check, node, "<%s> takes no attributes; remove \"%s\"", rule->element,
+                          name);
+        return REFUSE(check, node, "<%s> has no attribute \"%s\"; did you mean \"%s\"?",
+                      rule->element, name, nearest);
+    }
+    for (size_t index = 0; index < rule->required; index++)
+        if (!xmlHasProp(node, (const xmlChar *)rule->attributes[index]))
+            return REFUSE(check, node, "<%s> needs the attribute \"%s\"", rule->element,
+                          rule->attributes[index]);
+    return true;
+}
+
+static bool check_element(const struct check *check, const xmlNode *node, int depth)
+{
+    const struct rule *rule = rules;
+    while (strcmp(rule->element, (const char *)node->name) != 0)
+        rule++;
+    if (strcmp(rule->element, "table") == 0 && depth - 2 >= MAX_LEVELS)
+        return REFUSE(check, node, "an LU may have at most %d levels", MAX_LEVELS);
+    if (!check_attributes(check, node, rule))
+        return false;
+    for (const xmlNode *child = node->children; child; child = child->next) {
+        const char *name = (const char *)child->name;
+        const char *nearest;
+        if (child->type == XML_COMMENT_NODE || child->type == XML_PI_NODE || xmlIsBlankNode(child))
+            continue;
+        if (child->type != XML_ELEMENT_NODE)
+            return REFUSE(check, node, "<%s> holds stray text; remove it or make it a comment",
+                          rule->element);
+        if (!rule->children[0])
+            return REFUSE(check, child, "<%s> must be empty; close it before <%s>", rule->element,
+                          name);
+        if (grammar_find_word(rule->children, name, &nearest) < 0)
+            return REFUSE(check, child, "<%s> cannot hold <%s>; did you mean <%s>?", rule->element,
+                          name, nearest);
+        if (!check_element(check, child, depth + 1))
+            return false;
+    }
+    return true;
+}
+
+static bool check_document(const struct check *check, const xmlDoc *document)
+{
+    const xmlNode *root = xmlDocGetRootElement(document);
+    if (document->intSubset)
+        return REFUSE(check, root, "a %s is not allowed, as entities are never loaded; remove it",
+                      "DOCTYPE");
+    if (strcmp((const char *)root->name, "staging") != 0)
+        return REFUSE(check, root, "the outermost element is <%s>; it must be <staging>",
+                      (const char *)root->name);
+    return check_element(check, root, 0);
+}
+
+/* Keeps libxml2's first complaint; its later ones follow from that. */
+static void note_syntax_error(void *context, xmlError *problem)
+{
+    const struct check *check = ((xmlParserCtxt *)context)->_private;
+    if (problem->level >= XML_ERR_ERROR)
+        error_set(check->error, STATUS_USAGE, "%s:%d: not well-formed XML: %.*s", check->path,
+                  problem->line, (int)strcspn(problem->message, "\n"), problem->message);
+}
+
+xmlDoc *grammar_read(const char *path, const char *text, size_t size, struct error *error)
+{
+    struct check check = {path, error};
+    xmlParserCtxt *parser = xmlNewParserCtxt();
+    if (!parser)
+        abort();
+    parser->_private = &check;
+    parser->sax->serror = (xmlStructuredErrorFunc)note_syntax_error;
+    xmlDoc *document = xmlCtxtReadMemory(parser, text, (int)size, NULL, NULL,
+                                         XML_PARSE_NONET | XML_PARSE_BIG_LINES);
+    xmlFreeParserCtxt(parser);
+    if (!document)
+        error_set(error, STATUS_USAGE, "%s:1: the file holds no XML", path);
+    if (error->status != STATUS_OK || !check_document(&check, document)) {
+        xmlFreeDoc(document);
+        return NULL;
+    }
+    return document;
+}

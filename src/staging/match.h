@@ -1,0 +1,13 @@
+/* Which tables and topics feed a source. */
+#pragma once
+
+#include "staging/staging.h"
+
+/* Whether the pattern matches the trailing parts of "db.schema.table", ignoring case. */
+bool match_table(const struct source *source, const char *qualified_name);
+/* Whether the topic's name ends with the pattern's last two parts. */
+bool match_topic_name(const struct source *source, const char *topic);
+/* Whether the topic is the source's own, or by its name the default one. */
+bool match_topic(const struct source *source, const char *topic);
+/* Whether the topic may feed the source. A topic that is not known (NULL) may. */
+bool match_allows_topic(const struct source *source, const char *topic);
