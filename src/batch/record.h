@@ -1,0 +1,39 @@
+/* One message as an input hands it over. Everything in it is borrowed until the next one. */
+#pragma once
+
+#include "base/json.h"
+#include "batch/offsets.h"
+
+struct header {
+    struct slice name, value;
+};
+
+struct record {
+    const char *topic;           /* NULL if not known */
+    struct partition *partition; /* NULL if not known */
+    int64_t offset;
+    const char *file; /* NULL if not from one */
+    int64_t line;
+
+    struct slice key, value;
+    const struct header *headers;
+    size_t header_count;
+
+    /* From a broker only. */
+    const char *time_type;
+    int64_t time_ms;
+    int32_t broker;
+
+    const struct json *parsed; /* the value, if the input has had to parse it */
+    const char *damage;        /* why the input could not recover the message, or NULL */
+};
+
+/* "TOPIC[PARTITION]@OFFSET", or else "FILE:LINE". */
+const char *record_origin(const struct record *record, struct arena *arena);
+/* Never 0. */
+uint64_t record_hash(const struct record *record);
+/* Whether the record lies before its partition's next offset. If it is not one that was applied,
+ * `problem` says so, in words that follow its origin. */
+bool record_is_repeat(const struct record *record, const char **problem);
+/* Notes the record as its partition's last, and all offsets from `first` to it as applied. */
+void record_mark_applied(const struct record *record, int64_t first);

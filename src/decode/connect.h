@@ -1,0 +1,35 @@
+/* Kafka Connect's {"schema":..,"payload":..} wrapper. Each distinct schema is read once. */
+#pragma once
+
+#include "base/json.h"
+#include "base/map.h"
+#include "staging/staging.h"
+
+struct field_type {
+    struct slice name;
+    struct type type;
+};
+
+/* The types of a row's fields. */
+struct row_types {
+    size_t count;
+    struct field_type fields[];
+};
+
+/* Starts zeroed. */
+struct connect_schemas {
+    struct arena arena;
+    struct map by_text;
+    struct json_parser *parser;
+};
+
+/* The payload if `message` is wrapped, else `message`; NULL if the schema is not JSON.
+ * `types` is NULL if there is no schema, and lasts until connect_trim. */
+const struct json *connect_unwrap(struct connect_schemas *schemas, const struct json *message,
+                                  const struct row_types **types);
+/* Bounds the memory that schemas take. Call it between messages. */
+void connect_trim(struct connect_schemas *schemas);
+void connect_free(struct connect_schemas *schemas);
+
+/* NULL if the schema adds nothing to what the JSON shows. `place` is the field's likely index. */
+const struct type *row_types_find(const struct row_types *types, struct slice name, size_t place);

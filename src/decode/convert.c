@@ -1,0 +1,187 @@
+#include "decode/convert.h"
+
+#include "base/base64.h"
+#include "base/json_write.h"
+#include "base/number.h"
+#include "decode/calendar.h"
+
+#include <ctype.h>
+
+static const char bad_number[] = "holds a malformed number";
+static const char bad_base64[] = "is not base64, as its type says it is";
+
+/* number_parse also takes what people write, such as "01" and "1.". */
+static bool is_json_number(struct slice text, struct arena *arena)
+{
+    struct value number;
+    const char *point = memchr(text.data, '.', text.size);
+    struct slice digits = slice_from(text, text.data[0] == '-');
+    return number_parse(text, arena, &number) && isdigit((unsigned char)digits.data[0]) &&
+           !(digits.size > 1 && digits.data[0] == '0' && isdigit((unsigned char)digits.data[1])) &&
+           !(point && !isdigit((unsigned char)point[1]));
+}
+
+static const char *convert_container(struct converter *converter, const struct json *json,
+                                     struct value *value)
+{
+    for (const struct json *node = json; node < json + json->span; node++)
+        if (node->kind == JSON_NUMBER && !is_json_number(node->text, &converter->arena))
+            return bad_number;
+    converter->text.size = 0;
+    json_write_laid_out(&converter->text, json->text, false);
+    *value =
+        value_of_bytes(VALUE_JSON, arena_copy(&converter->arena, buffer_slice(&converter->text)));
+    return NULL;
+}
+
+static const char *convert_as_sent(struct converter *converter, const struct json *json,
+                                   struct value *value)
+{
+    switch (json->kind) {
+    case JSON_NULL:
+        *value = (struct value){.kind = VALUE_NULL};
+        return NULL;
+    case JSON_BOOLEAN:
+        *value = (struct value){.kind = VALUE_BOOLEAN, .integer = json->text.data[0] == 't'};
+        return NULL;
+    case JSON_NUMBER:
+        return number_parse(json->text, &converter->arena, value) ? NULL : bad_number;
+    case JSON_STRING:
+        *value = value_of_bytes(VALUE_TEXT, json->text);
+        return NULL;
+    default:
+        return convert_container(converter, json, value);
+    }
+}
+
+static const char *convert_unscaled(struct arena *arena, struct slice base64, int64_t scale,
+                                    struct value *value)
+{
+    struct slice bytes = base64_decode(arena, base64);
+    if (bytes.size == 0)
+        return bad_base64;
+    if (bytes.size > MAX_DECIMAL_BYTES || scale > MAX_DECIMAL_SCALE || scale < -MAX_DECIMAL_SCALE)
+        return "is a decimal with too many digits";
+    *value = number_from_unscaled(bytes, (int)scale, arena);
+    return NULL;
+}
+
+static bool is_variable_scale(const struct json *json, int64_t *scale)
+{
+    return json->span == 3 && json_is(json_get(json, "value"), JSON_STRING) &&
+           number_parse_integer(json_get_text(json, "scale"), scale);
+}
+
+static const char *make_number(struct arena *arena, const struct json *json,
+                               const struct type *type, struct value *value)
+{
+    int64_t scale;
+    if (is_variable_scale(json, &scale))
+        return convert_unscaled(arena, json_get_text(json, "value"), scale, value);
+    if (json->kind == JSON_STRING && type->base64)
+        return convert_unscaled(arena, json->text, type->scale, value);
+    if (json->kind == JSON_STRING)
+        number_parse(json->text, arena, value);
+    if (type->kind == TYPE_INTEGER && value->kind == VALUE_REAL) {
+        struct value whole = *value;
+        number_make_canonical(&whole, arena);
+        *value = whole.kind == VALUE_INTEGER ? whole : *value;
+    }
+    /* So that SQL never divides such a column as integers. */
+    const int64_t exact_in_real = (int64_t)1 << 53;
+    if ((type->kind == TYPE_REAL || type->scale > 0) && value->kind == VALUE_INTEGER &&
+        value->integer > -exact_in_real && value->integer < exact_in_real)
+        *value = (struct value){.kind = VALUE_REAL, .real = (double)value->integer};
+    return NULL;
+}
+
+static void make_boolean(struct slice text, struct value *value)
+{
+    bool yes = slice_is(text, "1") || slice_equal_folded(text, slice_of("true"));
+    if (yes || slice_is(text, "0") || slice_equal_folded(text, slice_of("false")))
+        *value = (struct value){.kind = VALUE_BOOLEAN, .integer = yes};
+}
+
+/* A string that holds a JSON object or array is shown as one. */
+static void make_json(struct converter *converter, struct slice text, struct value *value)
+{
+    if (!converter->parser)
+        converter->parser = json_parser_new();
+    converter->text.size = 0;
+    buffer_add_byte(&converter->text, '['); /* one level down, all members are checked */
+    buffer_add(&converter->text, text);
+    buffer_add_byte(&converter->text, ']');
+    const char *problem;
+    const struct json *json =
+        json_parse(converter->parser, buffer_slice(&converter->text), &problem);
+    if (json && json->span > 1 && json->span == 1 + json[1].span && json[1].kind >= JSON_ARRAY)
+        convert_container(converter, json + 1, value);
+}
+
+static const char *make_binary(struct arena *arena, struct slice text, struct value *value)
+{
+    *value = value_of_bytes(VALUE_BLOB, base64_decode(arena, text));
+    return value->data ? NULL : bad_base64;
+}
+
+static void make_calendar_text(struct arena *arena, const struct type *type, struct value *value)
+{
+    if (value->kind != VALUE_INTEGER || (type->kind != TYPE_DATE && !type->units_per_second))
+        return;
+    struct slice text = calendar_format(value->integer, type, arena);
+    if (text.data)
+        *value = value_of_bytes(VALUE_TEXT, text);
+}
+
+const char *convert_value(struct converter *converter, const struct json *json,
+                          const struct type *type, struct value *value)
+{
+    const char *problem = convert_as_sent(converter, json, value);
+    if (problem || !type || json->kind == JSON_NULL)
+        return problem;
+    switch (type->kind) {
+    case TYPE_INTEGER:
+    case TYPE_REAL:
+    case TYPE_DECIMAL:
+        return make_number(&converter->arena, json, type, value);
+    case TYPE_TEXT:
+        *value = value_of_bytes(VALUE_TEXT, json->text);
+        break;
+    case TYPE_BOOLEAN:
+        make_boolean(json->text, value);
+        break;
+    case TYPE_BINARY:
+        return json->kind == JSON_STRING ? make_binary(&converter->arena, json->text, value) : NULL;
+    case TYPE_JSON:
+        if (json->kind == JSON_STRING)
+            make_json(converter, json->text, value);
+        break;
+    case TYPE_DATE:
+    case TYPE_TIME:
+    case TYPE_TIMESTAMP:
+        make_calendar_text(&converter->arena, type, value);
+        break;
+    case TYPE_AS_SENT:
+        break;
+    }
+    return NULL;
+}
+
+const char *convert_routed_value(struct converter *converter, const struct json *json,
+                                 const struct type *type, struct value *value)
+{
+    /* Oracle's IDs often come as {"scale":0,"value":..}, which needs no schema to be read. */
+    static const struct type decimal = {.kind = TYPE_DECIMAL};
+    bool untyped_object = json->kind == JSON_OBJECT && (!type || type->kind == TYPE_AS_SENT);
+    const char *problem = convert_value(converter, json, untyped_object ? &decimal : type, value);
+    if (!problem && value->kind != VALUE_INTEGER)
+        number_make_canonical(value, &converter->arena);
+    return problem;
+}
+
+void converter_free(struct converter *converter)
+{
+    arena_free(&converter->arena);
+    buffer_free(&converter->text);
+    json_parser_free(converter->parser);
+}

@@ -1,0 +1,22 @@
+/* A JSON value and its type, to the value that the source had. */
+#pragma once
+
+#include "base/json.h"
+#include "base/value.h"
+#include "staging/staging.h"
+
+/* Starts zeroed. */
+struct converter {
+    struct arena arena; /* holds what values borrow, when it is not the JSON */
+    struct buffer text;
+    struct json_parser *parser;
+};
+
+/* NULL, or what is wrong with the value. `type` is NULL if there is none. A value that does not
+ * fit its type is kept as it was sent, as the column may have been retyped. */
+const char *convert_value(struct converter *converter, const struct json *json,
+                          const struct type *type, struct value *value);
+/* The same for a column of a key or link, which ends in canonical form. */
+const char *convert_routed_value(struct converter *converter, const struct json *json,
+                                 const struct type *type, struct value *value);
+void converter_free(struct converter *converter);

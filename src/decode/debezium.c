@@ -1,0 +1,162 @@
+/* Debezium's envelope, and each connector's source position. */
+#include "base/number.h"
+#include "decode/event.h"
+
+#include <ctype.h>
+
+static const char marker[] = "__debezium_unavailable_value";
+static const char marker_base64[] = "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==";
+static const char marker_uuid[] = "b68a35a7-17ad-35b3-af2a-ae46edb4545a";
+static const char marker_hstore[] =
+    "{\"__debezium_unavailable_value\":\"__debezium_unavailable_value\"}";
+
+static bool is_marker_as_numbers(const struct json *array)
+{
+    if (array->span != sizeof marker)
+        return false;
+    for (size_t index = 0; marker[index]; index++) {
+        int64_t byte;
+        if (!number_parse_integer(array[index + 1].text, &byte) || byte != marker[index])
+            return false;
+    }
+    return true;
+}
+
+bool debezium_is_marker(const struct json *value)
+{
+    if (value->kind == JSON_STRING)
+        return slice_is(value->text, marker) || slice_is(value->text, marker_base64) ||
+               slice_is(value->text, marker_hstore);
+    if (value->kind == JSON_OBJECT)
+        return value->span == 2 && slice_is(value[1].name, marker);
+    if (value->kind == JSON_ARRAY && value->span == 2)
+        return debezium_is_marker(value + 1) || slice_is(value[1].text, marker_uuid);
+    return value->kind == JSON_ARRAY && is_marker_as_numbers(value);
+}
+
+static bool read_word(struct slice text, uint64_t *word)
+{
+    int64_t integer;
+    if (!number_parse_integer(text, &integer))
+        return false;
+    *word = (uint64_t)integer;
+    return true;
+}
+
+/* MySQL: the number that ends the binlog's name, the offset in it, and the row in that event. */
+static bool read_binlog_position(const struct json *source, struct slice file, uint64_t *position)
+{
+    size_t start = file.size;
+    while (start > 0 && isdigit((unsigned char)file.data[start - 1]))
+        start--;
+    for (; start < file.size; start++)
+        position[2] = position[2] * 10 + (uint64_t)(file.data[start] - '0');
+    read_word(json_get_text(source, "row"), &position[0]);
+    return read_word(json_get_text(source, "pos"), &position[1]);
+}
+
+static void shift_in(uint64_t *position, unsigned bits, uint64_t value)
+{
+    position[2] = position[2] << bits | position[1] >> (64 - bits);
+    position[1] = position[1] << bits | position[0] >> (64 - bits);
+    position[0] = position[0] << bits | value;
+}
+
+/* SQL Server: 80 bits, written "0000002a:000001f8:0003". */
+static void shift_in_log_sequence(uint64_t *position, struct slice text)
+{
+    for (int digit = 0; digit < 20; digit++) {
+        int character = tolower((int)take_byte(&text));
+        if (character == ':')
+            character = tolower((int)take_byte(&text));
+        int value = isdigit(character) ? character - '0' : character - 'a' + 10;
+        shift_in(position, 4, isxdigit(character) ? (uint64_t)value : 0);
+    }
+}
+
+static bool read_position(const struct json *source, uint64_t *position)
+{
+    if (read_word(json_get_text(source, "lsn"), &position[0]))
+        return true;
+    struct slice file = json_get_text(source, "file");
+    if (file.size)
+        return read_binlog_position(source, file, position);
+    /* Oracle: locks keep one row's SCNs in order, and not every adapter sends commit_scn. */
+    if (read_word(json_get_text(source, "scn"), &position[0]))
+        return true;
+    struct slice commit = json_get_text(source, "commit_lsn");
+    uint64_t serial = 0;
+    read_word(json_get_text(source, "event_serial_no"), &serial);
+    shift_in_log_sequence(position, commit);
+    shift_in_log_sequence(position, json_get_text(source, "change_lsn"));
+    shift_in(position, 32, serial & UINT32_MAX);
+    return commit.size > 0;
+}
+
+static void read_source(const struct json *source, struct event *event)
+{
+    struct stamp *stamp = &event->stamp;
+    event->server = json_get_text(source, "name");
+    event->database = json_get_text(source, "db");
+    event->schema = json_get_text(source, "schema");
+    event->table = json_get_text(source, "table");
+    stamp->has_position = read_position(source, stamp->position);
+    /* Old MySQL connectors give snapshot rows the time 0, and send them as plain inserts. */
+    stamp->has_time =
+        number_parse_integer(json_get_text(source, "ts_ms"), &stamp->time_ms) && stamp->time_ms;
+    if (event->kind == EVENT_INSERT && !stamp->snapshot) {
+        struct slice snapshot = json_get_text(source, "snapshot");
+        stamp->snapshot = snapshot.size && !slice_is(snapshot, "false");
+    }
+}
+
+static enum format_result read_without_op(const struct json *message, struct event *event)
+{
+    event->kind = EVENT_OTHER;
+    if (json_get(message, "source") &&
+        (json_get(message, "ddl") || json_get(message, "tableChanges")))
+        event->what = "schema changes";
+    else if (json_get(message, "status") && json_get(message, "event_count"))
+        event->what = "transaction markers";
+    else if (message->span == 2 && json_get(message, "ts_ms"))
+        event->what = "heartbeats";
+    return event->what ? FORMAT_READ : FORMAT_NOT_MINE;
+}
+
+enum format_result debezium_read(const struct json *message, struct event *event,
+                                 const char **problem)
+{
+    struct slice op = json_get_text(message, "op");
+    const struct json *source = json_get_object(message, "source");
+    event->before = json_get_object(message, "before");
+    event->after = json_get_object(message, "after");
+    if (!op.data || (!source && !event->before && !event->after))
+        return read_without_op(message, event);
+
+    switch (op.size == 1 ? op.data[0] : 0) {
+    case 'r':
+    case 'c':
+        event->kind = EVENT_INSERT;
+        event->stamp.snapshot = op.data[0] == 'r';
+        break;
+    case 'u':
+        event->kind = EVENT_UPDATE;
+        break;
+    case 'd':
+        event->kind = EVENT_DELETE;
+        break;
+    case 't':
+        event->kind = EVENT_TRUNCATE;
+        break;
+    case 'm':
+        event->kind = EVENT_OTHER;
+        event->what = "logical messages";
+        break;
+    default:
+        *problem = "\"op\" is none of Debezium's operations c, r, u, d, t and m";
+        return FORMAT_BROKEN;
+    }
+    event->has_markers = true;
+    read_source(source, event);
+    return FORMAT_READ;
+}
