@@ -1,0 +1,117 @@
+#include "finder/finder.h"
+
+#include "finder/merge.h"
+#include "store/counts.h"
+#include "store/layout.h"
+
+struct finder {
+    struct store *store;
+    struct routing *routing;
+    struct slots *slots; /* by source */
+};
+
+struct finder *finder_new(struct store *store)
+{
+    struct finder *finder = memory_new(1, sizeof *finder);
+    finder->store = store;
+    finder->routing = routing_new(store);
+    finder->slots = memory_new(store->staging->sources.count, sizeof *finder->slots);
+    return finder;
+}
+
+void finder_free(struct finder *finder)
+{
+    if (!finder)
+        return;
+    for (size_t source = 0; source < finder->store->staging->sources.count; source++)
+        slots_free(&finder->slots[source]);
+    free(finder->slots);
+    routing_free(finder->routing);
+    free(finder);
+}
+
+static void write_if_many(struct slots *slots)
+{
+    if (!slots_are_many(slots))
+        return;
+    slots_write(slots);
+    if (routing_is_full(slots->routing, slots->source))
+        routing_settle(slots->routing, slots->source);
+}
+
+static void apply_changes(struct slots *slots, const struct batch_source *part, int64_t *outcomes)
+{
+    for (size_t index = 0; index < part->changes.entries.count; index++) {
+        if (index == part->entangled && index > 0)
+            slots_write(slots);
+        struct change change = {.key = sorter_key(&part->changes, index),
+                                .values = slots_new_values(slots)};
+        change_unpack(sorter_payload(&part->changes, index), &change, slots->width);
+        struct slot *slot = index < part->entangled ? slots_get(slots, change.key)
+                                                    : slots_get_in_order(slots, change.key);
+        outcomes[merge_change(slots, slot, &change)]++;
+        write_if_many(slots);
+    }
+    slots_write(slots);
+}
+
+static enum outcome apply_truncate(struct slots *slots, const struct stamp *truncate)
+{
+    struct store *store = slots->store;
+    if (truncate->upstream != NO_UPSTREAM) {
+        const struct upstream *upstream = &store->catalog.upstreams.items[truncate->upstream - 1];
+        if (upstream->truncated && stamp_outlives(&upstream->truncate, truncate))
+            return OUTCOME_STALE;
+        store_save_truncate(store, truncate);
+    }
+    struct tree_shape shape = layout_rows(slots->source, slots->source->key.count);
+    struct tree *keys = tree_open(&store->db, &shape);
+    for (bool more = tree_seek(keys, slice_of(""), 0); more; more = tree_next(keys)) {
+        struct slice key = arena_copy(&slots->arena, tree_key(keys));
+        merge_truncate(slots, slots_get_in_order(slots, key), truncate);
+        write_if_many(slots);
+    }
+    tree_close(keys);
+    slots_write(slots);
+    return OUTCOME_APPLIED;
+}
+
+int64_t finder_apply(struct finder *finder, struct batch *batch, int64_t now_ms)
+{
+    struct db *db = &finder->store->db;
+    int64_t stale = 0;
+    batch_arrange(batch);
+    /* Any order of sources is right. Parents first spares new rows a visit from above. */
+    LIST_EACH (each, finder->store->staging->sources) {
+        const struct source *source = *each;
+        struct batch_source *part = &batch->sources[source->id];
+        int64_t outcomes[OUTCOME_KINDS] = {[OUTCOME_IGNORED] = part->ignored};
+        if (part->changes.entries.count || part->truncates) {
+            struct slots *slots = &finder->slots[source->id];
+            slots_prepare(slots, finder->store, finder->routing, source, now_ms);
+            apply_changes(slots, part, outcomes);
+            sorter_free(&part->changes);
+            if (part->truncates)
+                outcomes[apply_truncate(slots, &part->truncate)]++;
+            routing_settle(finder->routing, source);
+        }
+        counts_add(db, COUNT_CHANGES, source->id,
+                   outcomes[OUTCOME_APPLIED] + outcomes[OUTCOME_STALE] + outcomes[OUTCOME_IGNORED]);
+        counts_add(db, COUNT_STALE, source->id, outcomes[OUTCOME_STALE]);
+        counts_add(db, COUNT_IGNORED, source->id, outcomes[OUTCOME_IGNORED]);
+        stale += outcomes[OUTCOME_STALE];
+    }
+    return stale;
+}
+
+void finder_forget(struct finder *finder, int64_t before_ms, int64_t most)
+{
+    struct db *db = &finder->store->db;
+    LIST_EACH (source, finder->store->staging->sources) {
+        struct tree_shape gone = layout_gone(*source);
+        tree_delete_below(db, &gone, before_ms, most);
+    }
+    DB_RUN(db,
+           "DELETE FROM _aside WHERE rowid IN (SELECT rowid FROM _aside WHERE at_ms < ? LIMIT ?)",
+           "ii", before_ms, most);
+}

@@ -1,0 +1,12 @@
+/* Applies batches of changes to a store's rows and instances, inside the caller's transaction. */
+#pragma once
+
+#include "store/store.h"
+
+struct finder *finder_new(struct store *store);
+void finder_free(struct finder *finder);
+
+/* Uses up the batch's changes, and returns how many were stale. */
+int64_t finder_apply(struct finder *finder, struct batch *batch, int64_t now_ms);
+/* Forgets up to `most` deleted keys of each source, and rows set aside, from before that time. */
+void finder_forget(struct finder *finder, int64_t before_ms, int64_t most);

@@ -1,0 +1,269 @@
+#include "finder/merge.h"
+
+static const struct slice no_key = {0};
+
+/* ---- Order ---- */
+
+static bool is_truncated(const struct slots *slots, const struct stamp *stamp)
+{
+    if (stamp->upstream == NO_UPSTREAM)
+        return false;
+    const struct upstream *upstream = &slots->store->catalog.upstreams.items[stamp->upstream - 1];
+    return upstream->truncated && stamp_is_truncated(stamp, &upstream->truncate);
+}
+
+static bool is_stale(const struct slots *slots, const struct slot *slot, const struct stamp *stamp)
+{
+    const struct stamp *last = slot_last_change(slot, stamp->upstream);
+    return (last && stamp_is_stale(stamp, last)) || is_truncated(slots, stamp);
+}
+
+/* A row that moved from one shard or partition to another is not the first one's to remove. */
+static bool holds_own_row(const struct slot *slot, const struct stamp *stamp)
+{
+    return slot->row.values &&
+           (stamp->upstream == NO_UPSTREAM || stamp->upstream == slot->row.stamp.upstream);
+}
+
+/* ---- Columns ---- */
+
+/* Completes the change's values from `base`, the row as it was, if there is one. */
+static struct row merged_row(const struct slots *slots, struct change *change,
+                             const struct row *base, bool borrowing)
+{
+    bool whole = change->kind == CHANGE_INSERT;
+    struct row row = {.values = change->values, .stamp = change->stamp};
+    row.partial = !whole && (!base || base->partial);
+    for (size_t column = 0; column < slots->width; column++) {
+        struct value *value = &row.values[column];
+        if (value_is_known(value))
+            continue;
+        if (whole && value->kind == VALUE_ABSENT) {
+            value->kind = VALUE_NULL;
+        } else if (base && base->values[column].kind != VALUE_ABSENT) {
+            *value = base->values[column];
+            value->borrowed |= borrowing;
+        } else if (column < change->width) {
+            value->kind = VALUE_UNKNOWN;
+        }
+    }
+    return row;
+}
+
+/* Gives the slot's row what it lacks, or has only borrowed, from an earlier state of itself. */
+static void fill_gaps(struct slots *slots, struct slot *slot, const struct row *earlier,
+                      bool settles_borrowed)
+{
+    struct value *values = NULL;
+    for (size_t column = 0; slot->row.values && column < slots->width; column++) {
+        const struct value *has = &slot->row.values[column];
+        const struct value *had = &earlier->values[column];
+        bool wanted = !value_is_known(has) || (settles_borrowed && has->borrowed);
+        if (!wanted || !(value_is_known(had) || has->kind == VALUE_ABSENT))
+            continue;
+        if (!values)
+            values =
+                memcpy(slots_new_values(slots), slot->row.values, slots->width * sizeof *values);
+        values[column] = *had;
+    }
+    if (values) {
+        slot->row.values = values;
+        slot->row.partial &= earlier->partial;
+        slot->changed = true;
+    }
+}
+
+/* ---- Leaving a key ---- */
+
+static void drop_aside(struct slots *slots, struct slot *slot)
+{
+    if (slot->row.values && slot->row.has_aside) {
+        slots_drop_aside(slots, slot->key, no_key);
+        slot->row.has_aside = false;
+        slot->changed = true;
+    }
+}
+
+static void remove_row(struct slots *slots, struct slot *slot)
+{
+    drop_aside(slots, slot);
+    slot->row = (struct row){0};
+    slot->changed = true;
+}
+
+/* The row that was set aside at this key, unless the change is from before its time. */
+static const struct row *row_set_aside(struct slots *slots, const struct slot *slot,
+                                       const struct stamp *stamp)
+{
+    if (!slot->row.values || !slot->row.has_aside)
+        return NULL;
+    const struct row *aside = slots_find_aside(slots, slot->key, no_key);
+    return aside && !stamp_is_stale(stamp, &aside->stamp) ? aside : NULL;
+}
+
+static bool is_stale_for_old_key(const struct slots *slots, const struct slot *slot,
+                                 const struct stamp *stamp)
+{
+    return is_stale(slots, slot, stamp) ||
+           (slot->row.vacated && stamp_same_position(stamp, &slot->row.stamp));
+}
+
+static enum outcome delete_row(struct slots *slots, struct slot *slot, const struct stamp *stamp)
+{
+    bool found = holds_own_row(slot, stamp);
+    /* A tombstone has no position, so what stays to judge resent changes is the row's. */
+    if (stamp->has_position || found)
+        slot_leave_trace(slots, slot, stamp->has_position ? stamp : &slot->row.stamp);
+    if (found)
+        remove_row(slots, slot);
+    return found ? OUTCOME_APPLIED : OUTCOME_IGNORED;
+}
+
+/* Takes from its old key the row that a key change moves. Its values are NULL if there is none. */
+static enum outcome leave_key(struct slots *slots, struct slot *slot, const struct stamp *stamp,
+                              struct row *moving)
+{
+    *moving = (struct row){0};
+    const struct row *aside = row_set_aside(slots, slot, stamp);
+    bool stale = is_stale_for_old_key(slots, slot, stamp);
+    if (aside) {
+        *moving = *aside;
+        drop_aside(slots, slot);
+        if (!is_stale(slots, slot, stamp)) {
+            slot->row.stamp = *stamp;
+            slot->row.vacated = true;
+        }
+        return OUTCOME_APPLIED;
+    }
+    if (stale)
+        return OUTCOME_STALE;
+    if (holds_own_row(slot, stamp))
+        *moving = slot->row;
+    return delete_row(slots, slot, stamp);
+}
+
+/* ---- Arriving at a key ---- */
+
+static const struct row *row_in(const struct slot *slot)
+{
+    return slot->row.values ? &slot->row : NULL;
+}
+
+static bool holds_older_row(const struct slot *slot, const struct stamp *stamp)
+{
+    return holds_own_row(slot, stamp) && stamp_is_older(&slot->row.stamp, stamp);
+}
+
+static void put_row(struct slots *slots, struct slot *slot, struct row row)
+{
+    row.has_aside |= slot->row.has_aside;
+    row.vacated = slot->row.vacated && stamp_same_position(&row.stamp, &slot->row.stamp);
+    slot_set_row(slots, slot, &row);
+}
+
+/* Ends a key change at its new key. `moving` is the row that it took, or NULL. */
+static enum outcome enter_key(struct slots *slots, struct slot *slot, struct change *change,
+                              const struct row *moving, bool borrowing)
+{
+    if (is_stale(slots, slot, &change->stamp)) {
+        if (!is_truncated(slots, &change->stamp) && (moving || change->kind == CHANGE_INSERT)) {
+            struct row earlier = merged_row(slots, change, moving, borrowing);
+            fill_gaps(slots, slot, &earlier, false);
+        }
+        return OUTCOME_STALE;
+    }
+    bool displaces = holds_older_row(slot, &change->stamp);
+    if (displaces)
+        slots_put_aside(slots, slot->key, no_key, &slot->row);
+    /* A row here that is not older is this very one: the change is being sent again. */
+    else if (row_in(slot) && (!moving || borrowing))
+        moving = row_in(slot), borrowing = false;
+    struct row row = merged_row(slots, change, moving, borrowing);
+    row.has_aside = displaces;
+    put_row(slots, slot, row);
+    return OUTCOME_APPLIED;
+}
+
+/* ---- Key changes ---- */
+
+static enum outcome move_row(struct slots *slots, struct slot *slot, struct change *change)
+{
+    struct row moving;
+    enum outcome left =
+        leave_key(slots, slots_get(slots, change->other_key), &change->stamp, &moving);
+    enum outcome entered = enter_key(slots, slot, change, moving.values ? &moving : NULL, false);
+    return left == OUTCOME_APPLIED ? left : entered;
+}
+
+/* Debezium sends a key change as a delete and an insert, which may be read in either order. The
+ * delete hands the row on: to the new key if the insert has been there, and else by the aside. */
+static enum outcome apply_delete_half(struct slots *slots, struct slot *slot,
+                                      const struct change *change)
+{
+    struct row moving;
+    enum outcome outcome = leave_key(slots, slot, &change->stamp, &moving);
+    if (!moving.values)
+        return outcome;
+    struct slot *destination = slots_get(slots, change->other_key);
+    const struct stamp *last = slot_last_change(destination, change->stamp.upstream);
+    bool has_arrived = last && !stamp_is_older(last, &change->stamp);
+    if (has_arrived || !change->stamp.has_position)
+        fill_gaps(slots, destination, &moving, true);
+    if (!has_arrived || !change->stamp.has_position)
+        slots_put_aside(slots, change->other_key, change->key, &moving);
+    return outcome;
+}
+
+static enum outcome apply_insert_half(struct slots *slots, struct slot *slot, struct change *change)
+{
+    const struct row *handed_on = slots_find_aside(slots, change->key, change->other_key);
+    if (handed_on && !stamp_is_stale(&change->stamp, &handed_on->stamp)) {
+        slots_drop_aside(slots, change->key, change->other_key);
+        return enter_key(slots, slot, change, handed_on, false);
+    }
+    const struct slot *origin = slots_get(slots, change->other_key);
+    const struct row *lender = row_set_aside(slots, origin, &change->stamp);
+    if (!lender && !is_stale_for_old_key(slots, origin, &change->stamp))
+        lender = row_in(origin);
+    return enter_key(slots, slot, change, lender, true);
+}
+
+/* ---- Changes to one key ---- */
+
+static enum outcome apply_stale(struct slots *slots, struct slot *slot, struct change *change)
+{
+    if (change->kind == CHANGE_INSERT && !is_truncated(slots, &change->stamp)) {
+        struct row earlier = merged_row(slots, change, NULL, false);
+        fill_gaps(slots, slot, &earlier, false);
+    } else if (change->kind == CHANGE_DELETE && row_set_aside(slots, slot, &change->stamp)) {
+        drop_aside(slots, slot); /* that row was never going to move: this delete was late */
+    }
+    return OUTCOME_STALE;
+}
+
+enum outcome merge_change(struct slots *slots, struct slot *slot, struct change *change)
+{
+    if (change->other_key.size)
+        return change->kind == CHANGE_UPDATE   ? move_row(slots, slot, change)
+               : change->kind == CHANGE_DELETE ? apply_delete_half(slots, slot, change)
+                                               : apply_insert_half(slots, slot, change);
+    if (is_stale(slots, slot, &change->stamp))
+        return apply_stale(slots, slot, change);
+    if (change->kind == CHANGE_DELETE)
+        return delete_row(slots, slot, &change->stamp);
+    if (change->kind == CHANGE_INSERT)
+        drop_aside(slots, slot);
+    put_row(slots, slot, merged_row(slots, change, row_in(slot), false));
+    return OUTCOME_APPLIED;
+}
+
+void merge_truncate(struct slots *slots, struct slot *slot, const struct stamp *truncate)
+{
+    if (!holds_own_row(slot, truncate))
+        return;
+    const struct row *aside = row_set_aside(slots, slot, truncate);
+    if (aside && !stamp_outlives(&aside->stamp, truncate))
+        drop_aside(slots, slot);
+    if (!stamp_outlives(&slot->row.stamp, truncate))
+        remove_row(slots, slot);
+}

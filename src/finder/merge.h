@@ -1,0 +1,16 @@
+/* What a change does to the rows at its keys: the rules in docs/changes.md. */
+#pragma once
+
+#include "batch/change.h"
+#include "finder/slots.h"
+
+enum outcome {
+    OUTCOME_APPLIED,
+    OUTCOME_STALE,
+    OUTCOME_IGNORED, /* a delete of an unknown row */
+    OUTCOME_KINDS,
+};
+
+/* `slot` is that of the change's key. The change's values become the row's. */
+enum outcome merge_change(struct slots *slots, struct slot *slot, struct change *change);
+void merge_truncate(struct slots *slots, struct slot *slot, const struct stamp *truncate);

@@ -1,0 +1,447 @@
+#include "finder/routing.h"
+
+#include "base/key.h"
+#include "finder/affected.h"
+#include "store/counts.h"
+#include "store/layout.h"
+#include "store/linked.h"
+
+enum {
+    MAX_PENDING_BYTES = 12 * MIB
+};
+
+struct table_work {
+    /* By link, then key if the link has entries. The payload is 1 for a row that came to that link,
+     * -1 for one that went and 0 for one that changed there, then its value for each owned route.
+     */
+    struct sorter notes;
+    struct tree *links;
+    struct linked *linked;
+    int64_t members, instances; /* to add to the counts */
+};
+
+struct route_work {
+    struct sorter sums; /* by value and IID; the payload is the amount to add */
+    struct tree *forward, *backward;
+};
+
+/* An instance that has gained (1) or lost (-1) a value. */
+struct turn {
+    struct slice iid; /* as a key */
+    int sign;
+};
+
+struct turns {
+    LIST(struct turn) all;
+};
+
+struct routing {
+    struct store *store;
+    struct table_work *tables;
+    struct route_work *routes;
+    struct affected affected;
+    struct arena arena;
+    struct buffer key, payload, text, iid;
+};
+
+static struct tree *open_tree(struct routing *routing, struct tree_shape shape)
+{
+    return tree_open(&routing->store->db, &shape);
+}
+
+/* How many of a row's first columns the routes that it feeds are made of. */
+static size_t width_for_routes(const struct table *table)
+{
+    size_t width = 0;
+    LIST_EACH (route, table->routes)
+        for (size_t index = 0; index < (*route)->columns.count; index++)
+            if ((*route)->columns.at[index] >= width)
+                width = (*route)->columns.at[index] + 1;
+    return width;
+}
+
+struct routing *routing_new(struct store *store)
+{
+    const struct staging *staging = store->staging;
+    struct routing *routing = memory_new(1, sizeof *routing);
+    routing->store = store;
+    routing->affected.store = store;
+    routing->tables = memory_new(staging->tables.count, sizeof *routing->tables);
+    routing->routes = memory_new(staging->routes.count, sizeof *routing->routes);
+    LIST_EACH (table, staging->tables) {
+        struct table_work *work = &routing->tables[(*table)->id];
+        work->links = (*table)->indexed ? open_tree(routing, layout_links(*table)) : NULL;
+        work->linked = linked_open(&store->db, *table, width_for_routes(*table));
+    }
+    LIST_EACH (route, staging->routes) {
+        routing->routes[(*route)->id].forward = open_tree(routing, layout_route(*route));
+        routing->routes[(*route)->id].backward = open_tree(routing, layout_holdings(*route));
+    }
+    return routing;
+}
+
+void routing_free(struct routing *routing)
+{
+    const struct staging *staging = routing->store->staging;
+    for (size_t id = 0; id < staging->tables.count; id++) {
+        sorter_free(&routing->tables[id].notes);
+        tree_close(routing->tables[id].links);
+        linked_close(routing->tables[id].linked);
+    }
+    for (size_t id = 0; id < staging->routes.count; id++) {
+        sorter_free(&routing->routes[id].sums);
+        tree_close(routing->routes[id].forward);
+        tree_close(routing->routes[id].backward);
+    }
+    affected_free(&routing->affected);
+    arena_free(&routing->arena);
+    buffer_free(&routing->key);
+    buffer_free(&routing->payload);
+    buffer_free(&routing->text);
+    buffer_free(&routing->iid);
+    free(routing->tables);
+    free(routing->routes);
+    free(routing);
+}
+
+/* ---- Noting changed rows ---- */
+
+static void add_signed(struct sorter *sorter, struct slice key, int sign)
+{
+    char byte = (char)sign;
+    sorter_add(sorter, key, (struct slice){&byte, 1});
+}
+
+static int sign_at(const struct sorter *sorter, size_t index)
+{
+    return (signed char)sorter_payload(sorter, index).data[0];
+}
+
+/* Adds up the signs of the entries that have the key of `*index`, and moves past them. */
+static int64_t take_sum(const struct sorter *sorter, size_t *index)
+{
+    int64_t sum = sign_at(sorter, *index);
+    struct slice key = sorter_key(sorter, *index);
+    while (++*index < sorter->entries.count && slice_equal(sorter_key(sorter, *index), key))
+        sum += sign_at(sorter, *index);
+    return sum;
+}
+
+static bool same_columns(const struct value *left, const struct value *right,
+                         const struct columns *columns)
+{
+    for (size_t index = 0; index < columns->count; index++)
+        if (!value_equal(&left[columns->at[index]], &right[columns->at[index]]))
+            return false;
+    return true;
+}
+
+static bool routes_alike(const struct table *table, const struct value *left,
+                         const struct value *right)
+{
+    LIST_EACH (route, table->routes)
+        if (!same_columns(left, right, &(*route)->columns))
+            return false;
+    return same_columns(left, right, &table->link);
+}
+
+static bool rows_alike(const struct value *left, const struct value *right, size_t width)
+{
+    for (size_t column = 0; column < width; column++)
+        if (!value_equal(&left[column], &right[column]))
+            return false;
+    return true;
+}
+
+/* Appends the row's value for each route that the table owns; an empty one for NULL. */
+static void pack_route_values(struct routing *routing, struct buffer *out,
+                              const struct table *table, const struct value *row)
+{
+    LIST_EACH (route, table->routes) {
+        routing->text.size = 0;
+        key_add_columns(&routing->text, row, (*route)->columns.at, (*route)->columns.count);
+        buffer_add_sized(out, buffer_slice(&routing->text));
+    }
+}
+
+static void note_row(struct routing *routing, const struct table *table, struct slice key,
+                     const struct value *row, int sign)
+{
+    routing->key.size = routing->payload.size = 0;
+    if (!row || !key_add_columns(&routing->key, row, table->link.at, table->link.count))
+        return;
+    if (table->indexed)
+        buffer_add(&routing->key, key);
+    buffer_add_byte(&routing->payload, (unsigned)sign);
+    if (sign != 0)
+        pack_route_values(routing, &routing->payload, table, row);
+    sorter_add(&routing->tables[table->id].notes, buffer_slice(&routing->key),
+               buffer_slice(&routing->payload));
+}
+
+void routing_note(struct routing *routing, const struct source *source, struct slice key,
+                  const struct value *before, const struct value *after)
+{
+    LIST_EACH (table, source->tables) {
+        if (!before || !after || !routes_alike(*table, before, after)) {
+            note_row(routing, *table, key, before, -1);
+            note_row(routing, *table, key, after, 1);
+        } else if (affected_is_wanted(*table) &&
+                   !rows_alike(before, after, store_width(routing->store, source))) {
+            note_row(routing, *table, key, after, 0);
+        }
+    }
+}
+
+bool routing_is_full(const struct routing *routing, const struct source *source)
+{
+    size_t bytes = 0;
+    LIST_EACH (table, source->tables)
+        bytes += sorter_bytes(&routing->tables[(*table)->id].notes);
+    return bytes > MAX_PENDING_BYTES;
+}
+
+/* A row enters or leaves an instance, and so do its values for the routes that its table owns. */
+static void pass_down(struct routing *routing, const struct table *table, struct slice route_values,
+                      struct turn turn)
+{
+    LIST_EACH (route, table->routes) {
+        struct slice value = take_sized(&route_values);
+        if (value.size == 0)
+            continue;
+        routing->key.size = 0;
+        buffer_add(&routing->key, value);
+        buffer_add(&routing->key, turn.iid);
+        add_signed(&routing->routes[(*route)->id].sums, buffer_slice(&routing->key), turn.sign);
+    }
+}
+
+/* ---- Step 1: changed rows meet the routes as they were ---- */
+
+/* The text of a root's link, as a key. Several columns are joined by ":", with "\" to escape. */
+static struct slice iid_of_root(struct routing *routing, const struct table *root,
+                                struct slice link)
+{
+    struct buffer *text = &routing->text;
+    struct buffer *part = &routing->iid;
+    text->size = 0;
+    for (size_t index = 0; index < root->link.count; index++) {
+        struct value value = key_take(&link, &routing->arena);
+        part->size = 0;
+        value_write_text(part, &value);
+        buffer_add_text(text, index ? ":" : "");
+        for (size_t at = 0; at < part->size; at++) {
+            if (root->link.count > 1 && (part->data[at] == ':' || part->data[at] == '\\'))
+                buffer_add_byte(text, '\\');
+            buffer_add_byte(text, (unsigned char)part->data[at]);
+        }
+    }
+    struct value iid = value_of_bytes(VALUE_TEXT, buffer_slice(text));
+    routing->iid.size = 0;
+    key_add(&routing->iid, &iid);
+    return buffer_slice(&routing->iid);
+}
+
+static void place_notes(struct routing *routing, const struct table *table, size_t first,
+                        size_t end, struct slice iid)
+{
+    const struct sorter *notes = &routing->tables[table->id].notes;
+    if (affected_is_wanted(table))
+        affected_note(&routing->affected, table, iid);
+    for (size_t index = first; index < end && table->routes.count; index++)
+        pass_down(routing, table, slice_from(sorter_payload(notes, index), 1),
+                  (struct turn){iid, sign_at(notes, index)});
+}
+
+static void route_notes(struct routing *routing, const struct table *table)
+{
+    struct table_work *work = &routing->tables[table->id];
+    struct tree *route = routing->routes[table->route->id].forward;
+    bool needs_iids = table->routes.count || affected_is_wanted(table);
+    for (size_t first = 0, end; first < work->notes.entries.count; first = end) {
+        struct slice link = key_prefix(sorter_key(&work->notes, first), table->link.count);
+        end = sorter_skip(&work->notes, first, link);
+        if (table->parent && !tree_seek(route, link, table->link.count))
+            continue;
+        for (size_t index = first; index < end; index++)
+            work->members += sign_at(&work->notes, index);
+        if (!table->parent)
+            place_notes(routing, table, first, end, iid_of_root(routing, table, link));
+        for (bool more = table->parent && needs_iids; more; more = tree_next(route))
+            place_notes(routing, table, first, end, slice_from(tree_key(route), link.size));
+    }
+    tree_finish(route);
+}
+
+/* Puts the keys whose signs add up to more than 0, and deletes those that add up to less. */
+static void write_entries(struct tree *tree, const struct sorter *sorted)
+{
+    for (size_t index = 0; index < sorted->entries.count;) {
+        struct slice key = sorter_key(sorted, index);
+        int64_t sum = take_sum(sorted, &index);
+        if (sum > 0)
+            tree_put_key(tree, key, (struct value){0});
+        else if (sum < 0)
+            tree_delete(tree, key);
+    }
+    tree_finish(tree);
+}
+
+/* ---- Step 2: changed routes meet the rows as they are ---- */
+
+static void apply_sums(struct routing *routing, const struct route *route);
+
+static void apply_large_sums(struct routing *routing, const struct table *table)
+{
+    LIST_EACH (route, table->routes)
+        if (sorter_bytes(&routing->routes[(*route)->id].sums) > MAX_PENDING_BYTES)
+            apply_sums(routing, *route);
+}
+
+/* `membership` is 1 if the value has gained its first instance, and -1 if it has lost its last. */
+static void turn_rows(struct routing *routing, const struct table *table, struct slice value,
+                      const struct turns *turns, int membership)
+{
+    struct table_work *work = &routing->tables[table->id];
+    bool visits_all = membership != 0 || table->routes.count;
+    if (!visits_all && !affected_is_wanted(table))
+        return;
+    const struct row *row = linked_first(work->linked, value);
+    if (row && affected_is_wanted(table))
+        LIST_EACH (turn, turns->all)
+            affected_note(&routing->affected, table, turn->iid);
+    for (; row && visits_all; row = linked_next(work->linked)) {
+        work->members += membership;
+        routing->payload.size = 0;
+        pack_route_values(routing, &routing->payload, table, row->values);
+        LIST_EACH (turn, turns->all)
+            pass_down(routing, table, buffer_slice(&routing->payload), *turn);
+        apply_large_sums(routing, table);
+    }
+}
+
+/* Whether the value has an entry for an instance that is not among those that lose it. The route
+ * is read past no more entries than there are of those. */
+static bool keeps_an_instance(struct tree *forward, const struct route *route, struct slice value,
+                              const struct turns *losses)
+{
+    bool more = tree_seek(forward, value, route->columns.count);
+    LIST_EACH (loss, losses->all) {
+        if (!more || !slice_equal(slice_from(tree_key(forward), value.size), loss->iid))
+            break;
+        more = tree_next(forward);
+    }
+    return more;
+}
+
+/* Works out the new counts of one value, whose sums are from `index` to `end`. */
+static int count_value(struct routing *routing, const struct route *route, struct slice value,
+                       size_t index, size_t end, struct turns *turns, struct sorter *counts)
+{
+    struct route_work *work = &routing->routes[route->id];
+    size_t column_count = route->columns.count;
+    bool had_instances = tree_seek(work->forward, value, column_count);
+    bool gains = false;
+    turns->all.count = 0;
+    while (index < end) {
+        struct slice key = sorter_key(&work->sums, index);
+        int64_t sum = take_sum(&work->sums, &index);
+        if (sum == 0)
+            continue;
+        int64_t count = had_instances && tree_seek(work->forward, key, column_count + 1)
+                            ? tree_value(work->forward, column_count + 1).integer
+                            : 0;
+        if (count == 0 || count + sum == 0)
+            LIST_ADD(turns->all, (struct turn){slice_from(key, value.size), count ? -1 : 1});
+        gains |= count == 0;
+        count += sum;
+        sorter_add(counts, key, (struct slice){(const char *)&count, sizeof count});
+    }
+    if (gains || turns->all.count == 0)
+        return gains && !had_instances;
+    return keeps_an_instance(work->forward, route, value, turns) ? 0 : -1;
+}
+
+static void write_counts(struct routing *routing, const struct route *route,
+                         const struct sorter *counts)
+{
+    struct tree *forward = routing->routes[route->id].forward;
+    tree_finish(forward);
+    for (size_t index = 0; index < counts->entries.count; index++) {
+        int64_t count;
+        memcpy(&count, sorter_payload(counts, index).data, sizeof count);
+        if (count < 0)
+            error_set(&routing->store->db.error, STATUS_FAILED,
+                      "%s: the store is damaged: the routes of %s do not match its rows",
+                      routing->store->db.path, route->owner->name);
+        else if (count > 0)
+            tree_put_key(forward, sorter_key(counts, index), value_of_integer(count));
+        else
+            tree_delete(forward, sorter_key(counts, index));
+    }
+    tree_finish(forward);
+}
+
+static void apply_sums(struct routing *routing, const struct route *route)
+{
+    struct route_work *work = &routing->routes[route->id];
+    struct turns turns = {0};
+    struct sorter counts = {0};
+    struct sorter holdings = {0};
+    sorter_sort(&work->sums, 0);
+    for (size_t first = 0, end; first < work->sums.entries.count; first = end) {
+        struct slice value = key_prefix(sorter_key(&work->sums, first), route->columns.count);
+        end = sorter_skip(&work->sums, first, value);
+        int membership = count_value(routing, route, value, first, end, &turns, &counts);
+        LIST_EACH (turn, turns.all) {
+            routing->key.size = 0;
+            buffer_add(&routing->key, turn->iid);
+            buffer_add(&routing->key, value);
+            add_signed(&holdings, buffer_slice(&routing->key), turn->sign);
+            if (route == route->owner->route)
+                routing->tables[route->owner->id].instances += turn->sign;
+        }
+        if (turns.all.count)
+            LIST_EACH (child, route->children)
+                turn_rows(routing, *child, value, &turns, membership);
+    }
+    LIST_EACH (child, route->children)
+        linked_finish(routing->tables[(*child)->id].linked);
+    sorter_free(&work->sums);
+    write_counts(routing, route, &counts);
+    sorter_free(&counts);
+    sorter_sort(&holdings, 0);
+    write_entries(work->backward, &holdings);
+    sorter_free(&holdings);
+    free(turns.all.items);
+}
+
+static void settle_below(struct routing *routing, const struct table *table)
+{
+    struct table_work *work = &routing->tables[table->id];
+    LIST_EACH (route, table->routes) {
+        if (routing->routes[(*route)->id].sums.entries.count)
+            apply_sums(routing, *route);
+    }
+    LIST_EACH (child, table->children)
+        settle_below(routing, *child);
+    counts_add(&routing->store->db, COUNT_MEMBERS, table->id, work->members);
+    counts_add(&routing->store->db, COUNT_INSTANCES, table->id, work->instances);
+    work->members = work->instances = 0;
+}
+
+void routing_settle(struct routing *routing, const struct source *source)
+{
+    LIST_EACH (table, source->tables) {
+        struct table_work *work = &routing->tables[(*table)->id];
+        sorter_sort(&work->notes, 0);
+        route_notes(routing, *table);
+        if (work->links)
+            write_entries(work->links, &work->notes);
+        sorter_free(&work->notes);
+    }
+    LIST_EACH (table, source->tables)
+        settle_below(routing, *table);
+    affected_write(&routing->affected);
+    arena_reset(&routing->arena);
+}

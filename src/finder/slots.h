@@ -1,0 +1,64 @@
+/* The keys of one source that are being changed: each is read once, changed in memory any number
+ * of times, and written once. */
+#pragma once
+
+#include "finder/routing.h"
+#include "store/row.h"
+
+/* The last change from one upstream to a key that does not hold that upstream's row. */
+struct trace {
+    struct stamp stamp;
+    bool stored, wanted, changed;
+    struct trace *next;
+};
+
+struct slot {
+    struct slice key;
+    /* `row.values` is NULL if the key holds no row. Never write into it: replace it. */
+    struct row row;
+    bool changed;
+
+    struct row stored;
+    struct trace *traces;
+};
+
+struct slots {
+    struct store *store;
+    const struct source *source;
+    size_t width;
+    int64_t now_ms;
+    struct arena arena; /* lasts until slots_write */
+
+    struct routing *routing;
+    struct tree *rows, *gone;
+    LIST(struct slot *) loaded;
+    struct map by_key;
+    struct buffer scratch;
+};
+
+/* `slots` starts zeroed, and is prepared again for each batch. */
+void slots_prepare(struct slots *slots, struct store *store, struct routing *routing,
+                   const struct source *source, int64_t now_ms);
+void slots_free(struct slots *slots);
+
+/* `key` must last until slots_write. Use one of these two between writes. */
+struct slot *slots_get(struct slots *slots, struct slice key);
+struct slot *slots_get_in_order(struct slots *slots, struct slice key);
+bool slots_are_many(const struct slots *slots);
+/* Writes what changed, tells the routing, and forgets all slots. */
+void slots_write(struct slots *slots);
+
+/* Room for a row's values, all absent. */
+struct value *slots_new_values(struct slots *slots);
+/* The last change to the key from that upstream, or NULL. */
+const struct stamp *slot_last_change(const struct slot *slot, uint32_t upstream);
+void slot_set_row(struct slots *slots, struct slot *slot, const struct row *row);
+/* Remembers that a change found, or left, no row of its upstream here. */
+void slot_leave_trace(struct slots *slots, struct slot *slot, const struct stamp *stamp);
+
+/* Rows that wait for the rest of a key change, under a name of one or two keys. */
+void slots_put_aside(struct slots *slots, struct slice key, struct slice second_key,
+                     const struct row *row);
+/* NULL if there is none. */
+const struct row *slots_find_aside(struct slots *slots, struct slice key, struct slice second_key);
+void slots_drop_aside(struct slots *slots, struct slice key, struct slice second_key);

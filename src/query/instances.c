@@ -1,0 +1,234 @@
+#include "query/instances.h"
+
+#include "base/json_write.h"
+#include "base/key.h"
+#include "store/layout.h"
+#include "store/linked.h"
+
+struct table_reader {
+    struct linked *rows;
+    struct tree *holdings;     /* of a root */
+    LIST(struct slice) labels; /* "name": for each column */
+};
+
+struct instances {
+    struct store *store;
+    struct table_reader *tables;
+    struct arena arena;
+    struct buffer scratch;
+};
+
+struct instances *instances_open(struct store *store)
+{
+    struct instances *instances = memory_new(1, sizeof *instances);
+    instances->store = store;
+    instances->tables = memory_new(store->staging->tables.count, sizeof *instances->tables);
+    return instances;
+}
+
+void instances_close(struct instances *instances)
+{
+    if (!instances)
+        return;
+    for (size_t id = 0; id < instances->store->staging->tables.count; id++) {
+        linked_close(instances->tables[id].rows);
+        tree_close(instances->tables[id].holdings);
+        free(instances->tables[id].labels.items);
+    }
+    arena_free(&instances->arena);
+    buffer_free(&instances->scratch);
+    free(instances->tables);
+    free(instances);
+}
+
+static struct slice make_label(struct instances *instances, const char *name)
+{
+    instances->scratch.size = 0;
+    json_write_string(&instances->scratch, slice_of(name));
+    buffer_add_byte(&instances->scratch, ':');
+    return arena_copy(&instances->arena, buffer_slice(&instances->scratch));
+}
+
+/* Follows columns that the table has gained since it was last read. */
+static struct table_reader *reader_of(struct instances *instances, const struct table *table)
+{
+    struct store *store = instances->store;
+    struct table_reader *reader = &instances->tables[table->id];
+    const struct catalog_source *names = &store->catalog.sources[table->source->id];
+    if (reader->labels.count == names->columns.count)
+        return reader;
+    while (reader->labels.count < names->columns.count) {
+        struct slice label = make_label(instances, names->columns.items[reader->labels.count]);
+        LIST_ADD(reader->labels, label);
+    }
+    linked_close(reader->rows);
+    reader->rows = linked_open(&store->db, table, names->columns.count);
+    return reader;
+}
+
+static bool is_child_name(const struct table *table, const char *name)
+{
+    LIST_EACH (child, table->children)
+        if (strcmp((*child)->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* In a `nested` document, a column that is named as a child table is goes by "table.column". */
+static void write_columns(struct instances *instances, const struct table *table,
+                          const struct row *row, bool nested, struct buffer *out)
+{
+    const struct table_reader *reader = &instances->tables[table->id];
+    const char *const *names = instances->store->catalog.sources[table->source->id].columns.items;
+    buffer_add_byte(out, '{');
+    for (size_t column = 0; column < reader->labels.count; column++) {
+        if (!value_is_known(&row->values[column]))
+            continue;
+        if (nested && is_child_name(table, names[column])) {
+            instances->scratch.size = 0;
+            buffer_format(&instances->scratch, "%s.%s", table->name, names[column]);
+            json_write_name(out, buffer_slice(&instances->scratch));
+        } else {
+            json_write_comma(out);
+            buffer_add(out, reader->labels.items[column]);
+        }
+        json_write_value(out, &row->values[column]);
+    }
+}
+
+/* Leaves the object open. */
+static void write_subtree(struct instances *instances, const struct table *table,
+                          const struct row *row, struct buffer *out)
+{
+    write_columns(instances, table, row, true, out);
+    LIST_EACH (child, table->children) {
+        struct linked *rows = reader_of(instances, *child)->rows;
+        const struct columns *columns = &(*child)->route->columns;
+        json_write_name(out, slice_of((*child)->name));
+        buffer_add_byte(out, '[');
+        instances->scratch.size = 0;
+        bool links = key_add_columns(&instances->scratch, row->values, columns->at, columns->count);
+        for (const struct row *below = links ? linked_first(rows, buffer_slice(&instances->scratch))
+                                             : NULL;
+             below; below = linked_next(rows)) {
+            json_write_comma(out);
+            write_subtree(instances, *child, below, out);
+            buffer_add_byte(out, '}');
+        }
+        buffer_add_byte(out, ']');
+    }
+}
+
+static bool write_instance(struct instances *instances, const struct table *root, const char *iid,
+                           struct buffer *out)
+{
+    struct table_reader *reader = reader_of(instances, root);
+    if (!reader->holdings) {
+        struct tree_shape shape = layout_holdings(root->route);
+        reader->holdings = tree_open(&instances->store->db, &shape);
+    }
+    struct value text = value_of_bytes(VALUE_TEXT, slice_of(iid));
+    instances->scratch.size = 0;
+    key_add(&instances->scratch, &text);
+    size_t iid_size = instances->scratch.size;
+    if (!tree_seek(reader->holdings, buffer_slice(&instances->scratch), 1))
+        return false;
+
+    size_t roots = 0;
+    for (const struct row *row =
+             linked_first(reader->rows, slice_from(tree_key(reader->holdings), iid_size));
+         row; row = linked_next(reader->rows), roots++) {
+        if (roots > 0)
+            buffer_add_text(out, roots == 1 ? ",\"_duplicates\":[" : "},");
+        write_subtree(instances, root, row, out);
+    }
+    buffer_add_text(out, roots > 1 ? "}]}" : "}");
+    return roots > 0;
+}
+
+static bool end_read(struct instances *instances, struct error *error)
+{
+    for (size_t id = 0; id < instances->store->staging->tables.count; id++) {
+        if (instances->tables[id].rows)
+            linked_finish(instances->tables[id].rows);
+        tree_finish(instances->tables[id].holdings);
+    }
+    return db_commit(&instances->store->db, error);
+}
+
+bool instances_get(struct instances *instances, const char *lu_name, const char *iid,
+                   struct buffer *out, struct error *error)
+{
+    const struct lu *lu = staging_find_lu(instances->store->staging, lu_name, error);
+    if (!lu)
+        return false;
+    store_begin_read(instances->store);
+    bool found = write_instance(instances, lu->root, iid, out);
+    if (end_read(instances, error) && !found)
+        error_set(error, STATUS_NO_INSTANCE, "%s has no instance \"%s\"", lu->name, iid);
+    return error->status == STATUS_OK;
+}
+
+static void start_line(struct buffer *out, const char *lu, struct slice iid, const char *table)
+{
+    buffer_add_byte(out, '{');
+    json_write_text_member(out, "lu", lu);
+    json_write_name(out, slice_of("iid"));
+    json_write_string(out, iid);
+    json_write_text_member(out, "table", table);
+}
+
+static void drain(struct buffer *out, FILE *file, size_t at_least)
+{
+    if (out->size > at_least) {
+        fwrite(out->data, 1, out->size, file);
+        out->size = 0;
+    }
+}
+
+static void dump_table(struct instances *instances, const struct table *table, FILE *file)
+{
+    struct buffer out = {0};
+    struct linked *rows = reader_of(instances, table)->rows;
+    struct tree_shape shape = layout_route(table->route);
+    struct tree *route = tree_open(&instances->store->db, &shape);
+    for (bool more = tree_seek(route, slice_of(""), 0); more && !ferror(file);
+         more = tree_next(route)) {
+        struct slice link = key_prefix(tree_key(route), table->link.count);
+        for (const struct row *row = linked_first(rows, link); row; row = linked_next(rows)) {
+            start_line(&out, table->lu->name, tree_bytes(route, table->link.count), table->name);
+            json_write_name(&out, slice_of("row"));
+            write_columns(instances, table, row, false, &out);
+            buffer_add_text(&out, "}}\n");
+            drain(&out, file, (size_t)64 * KIB);
+        }
+    }
+    drain(&out, file, 0);
+    tree_close(route);
+    buffer_free(&out);
+}
+
+bool instances_dump(struct instances *instances, FILE *file, struct error *error)
+{
+    store_begin_read(instances->store);
+    LIST_EACH (table, instances->store->staging->tables)
+        dump_table(instances, *table, file);
+    return end_read(instances, error);
+}
+
+bool instances_list_affected(struct store *store, int64_t since, FILE *file, struct error *error)
+{
+    struct db *db = &store->db;
+    struct buffer out = {0};
+    sqlite3_stmt *query = db_query(
+        db, "SELECT * FROM _affected WHERE \"commit\" > ? ORDER BY \"commit\"", "i", since);
+    while (db_step(db, query)) {
+        start_line(&out, db_column_text(query, 0), db_column_bytes(query, 1),
+                   db_column_text(query, 2));
+        json_write_integer_member(&out, "commit", sqlite3_column_int64(query, 3));
+        buffer_add_text(&out, "}\n");
+        drain(&out, file, 0);
+    }
+    buffer_free(&out);
+    return db_ok(db, error);
+}

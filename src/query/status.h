@@ -1,0 +1,27 @@
+/* A store's counts as of one commit. Reading them costs the same whatever the store's size. */
+#pragma once
+
+#include "store/store.h"
+
+struct table_status {
+    int64_t rows; /* that are in some instance */
+    int64_t orphans, incomplete;
+    int64_t changes, stale, ignored;
+    int64_t instances, duplicate_roots; /* of a root */
+};
+
+struct store_status {
+    const struct staging *staging;
+    int64_t commit, messages, instances, dead_letters;
+    struct table_status *tables; /* by id */
+    struct offsets offsets;
+    struct tallies passed_over;
+};
+
+/* `status` needs status_free even if this fails. */
+bool status_read(struct store *store, struct store_status *status, struct error *error);
+void status_free(struct store_status *status);
+
+/* -1 if the partition's end is not known. */
+int64_t status_lag(const struct partition *partition);
+void status_write_json(const struct store_status *status, struct buffer *out);

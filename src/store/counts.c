@@ -1,0 +1,29 @@
+#include "store/counts.h"
+
+static const char *const names[] = {
+    [COUNT_COMMITS] = "commits",
+    [COUNT_MESSAGES] = "messages",
+    [COUNT_DEAD_LETTERS] = "dead_letters",
+    [COUNT_ROWS] = "rows",
+    [COUNT_INCOMPLETE] = "incomplete",
+    [COUNT_CHANGES] = "changes",
+    [COUNT_STALE] = "stale",
+    [COUNT_IGNORED] = "ignored",
+    [COUNT_MEMBERS] = "members",
+    [COUNT_INSTANCES] = "instances",
+};
+
+void counts_add(struct db *db, enum count count, size_t subject, int64_t amount)
+{
+    if (amount != 0)
+        DB_RUN(db,
+               "INSERT INTO _count VALUES (?, ?, ?)"
+               " ON CONFLICT DO UPDATE SET value = value + excluded.value",
+               "tii", names[count], (int64_t)subject, amount);
+}
+
+int64_t counts_get(struct db *db, enum count count, size_t subject)
+{
+    return db_integer(db, db_query(db, "SELECT value FROM _count WHERE name = ? AND subject = ?",
+                                   "ti", names[count], (int64_t)subject));
+}

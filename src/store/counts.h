@@ -1,0 +1,23 @@
+/* Running totals, kept in the transaction that changes them, so that status never scans. */
+#pragma once
+
+#include "store/db.h"
+
+enum count {
+    /* Of the store: the subject is 0. */
+    COUNT_COMMITS,
+    COUNT_MESSAGES,
+    COUNT_DEAD_LETTERS,
+    /* Of a source. */
+    COUNT_ROWS,
+    COUNT_INCOMPLETE,
+    COUNT_CHANGES,
+    COUNT_STALE,
+    COUNT_IGNORED,
+    /* Of a table. */
+    COUNT_MEMBERS,   /* rows that are in some instance */
+    COUNT_INSTANCES, /* of a root */
+};
+
+void counts_add(struct db *db, enum count count, size_t subject, int64_t amount);
+int64_t counts_get(struct db *db, enum count count, size_t subject);

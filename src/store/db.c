@@ -1,0 +1,176 @@
+#include "store/db.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+
+enum {
+    BUSY_TIMEOUT_MS = 10000
+};
+
+static void fail(struct db *db, int code)
+{
+    const char *advice = "";
+    if ((code & 0xff) == SQLITE_FULL)
+        advice = "; free some space and run the same command again";
+    else if ((code & 0xff) == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+        advice = "; restore the store from a backup, or build a new one";
+    else if ((code & 0xff) == SQLITE_BUSY)
+        advice = "; another program is writing to the file";
+    bool described = db->handle && sqlite3_extended_errcode(db->handle) == code;
+    error_set(&db->error, STATUS_FAILED, "%s: %s%s", db->path,
+              described ? sqlite3_errmsg(db->handle) : sqlite3_errstr(code), advice);
+}
+
+static void check(struct db *db, int code)
+{
+    if (code != SQLITE_OK)
+        fail(db, code);
+}
+
+static void set_up_library(void)
+{
+    /* Counting memory takes a lock at each allocation. Refused if SQLite is already in use. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
+void db_open(struct db *db, const char *path, bool writable)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_up_library);
+    db->path = arena_copy(&db->arena, slice_of(path)).data;
+    int mode = writable ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
+    check(db, sqlite3_open_v2(path, &db->handle, mode | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE,
+                              NULL));
+    if (db->error.status == STATUS_OK)
+        sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
+}
+
+void db_close(struct db *db)
+{
+    for (sqlite3_stmt *statement; db->handle && (statement = sqlite3_next_stmt(db->handle, NULL));)
+        sqlite3_finalize(statement);
+    sqlite3_close(db->handle);
+    map_free(&db->statements);
+    arena_free(&db->arena);
+}
+
+bool db_ok(const struct db *db, struct error *error)
+{
+    if (db->error.status == STATUS_OK)
+        return true;
+    return FAIL(error, "%s", db->error.message);
+}
+
+bool db_commit(struct db *db, struct error *error)
+{
+    DB_RUN(db, "COMMIT", "");
+    if (db->handle && !sqlite3_get_autocommit(db->handle))
+        sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
+    return db_ok(db, error);
+}
+
+void db_execute(struct db *db, const char *sql)
+{
+    if (db->error.status == STATUS_OK)
+        check(db, sqlite3_exec(db->handle, sql, NULL, NULL, NULL));
+}
+
+sqlite3_stmt *db_prepare(struct db *db, const char *sql)
+{
+    sqlite3_stmt *statement = NULL;
+    if (db->error.status == STATUS_OK)
+        check(db,
+              sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL));
+    return statement;
+}
+
+bool db_step(struct db *db, sqlite3_stmt *statement)
+{
+    int code = db->error.status == STATUS_OK ? sqlite3_step(statement) : SQLITE_DONE;
+    if (code == SQLITE_ROW)
+        return true;
+    if (code != SQLITE_DONE)
+        fail(db, code);
+    sqlite3_reset(statement);
+    return false;
+}
+
+void db_bind(struct db *db, sqlite3_stmt *statement, int place, const struct value *value)
+{
+    int code;
+    if (value_is_integer(value))
+        code = sqlite3_bind_int64(statement, place, value->integer);
+    else if (value->kind == VALUE_BLOB)
+        code = sqlite3_bind_blob(statement, place, value->data, (int)value->size, SQLITE_STATIC);
+    else if (value_has_bytes(value))
+        code = sqlite3_bind_text(statement, place, value->data, (int)value->size, SQLITE_STATIC);
+    else if (value->kind == VALUE_REAL)
+        code = sqlite3_bind_double(statement, place, value->real);
+    else
+        code = sqlite3_bind_null(statement, place);
+    check(db, code);
+}
+
+sqlite3_stmt *db_query(struct db *db, const char *sql, const char *types, ...)
+{
+    sqlite3_stmt *statement = map_get(&db->statements, slice_of(sql));
+    if (!statement && (statement = db_prepare(db, sql)))
+        map_put(&db->statements, arena_copy(&db->arena, slice_of(sql)), statement);
+    va_list arguments;
+    va_start(arguments, types);
+    for (int index = 0; types[index]; index++) {
+        struct value value;
+        if (types[index] == 'i')
+            value = value_of_integer(va_arg(arguments, int64_t));
+        else if (types[index] == 't')
+            value = value_of_bytes(VALUE_TEXT, slice_of(va_arg(arguments, const char *)));
+        else
+            value = value_of_bytes(VALUE_BLOB, va_arg(arguments, struct slice));
+        db_bind(db, statement, index + 1, &value);
+    }
+    va_end(arguments);
+    return statement;
+}
+
+int64_t db_integer(struct db *db, sqlite3_stmt *query)
+{
+    int64_t integer = db_step(db, query) ? sqlite3_column_int64(query, 0) : 0;
+    sqlite3_reset(query);
+    return integer;
+}
+
+struct value db_column(sqlite3_stmt *statement, int column)
+{
+    sqlite3_value *value = sqlite3_column_value(statement, column);
+    int type = sqlite3_value_type(value);
+    if (type == SQLITE_INTEGER)
+        return value_of_integer(sqlite3_value_int64(value));
+    if (type == SQLITE_FLOAT)
+        return (struct value){.kind = VALUE_REAL, .real = sqlite3_value_double(value)};
+    if (type == SQLITE_NULL)
+        return (struct value){.kind = VALUE_NULL};
+    const char *data = sqlite3_value_blob(value); /* unlike text, never copied to add a NUL */
+    return value_of_bytes(type == SQLITE_TEXT ? VALUE_TEXT : VALUE_BLOB,
+                          (struct slice){data ? data : "", (size_t)sqlite3_value_bytes(value)});
+}
+
+struct slice db_column_bytes(sqlite3_stmt *statement, int column)
+{
+    struct value value = db_column(statement, column);
+    return value_has_bytes(&value) ? value_bytes(&value) : slice_of("");
+}
+
+const char *db_column_text(sqlite3_stmt *statement, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(statement, column);
+    return text ? text : "";
+}
+
+void db_quote_name(struct buffer *sql, const char *name)
+{
+    char *quoted = sqlite3_mprintf("\"%w\"", name);
+    if (!quoted)
+        abort();
+    buffer_add_text(sql, quoted);
+    sqlite3_free(quoted);
+}

@@ -1,0 +1,28 @@
+/* The store's tables and views, as docs/store.md describes them. */
+#pragma once
+
+#include "batch/catalog.h"
+#include "store/tree.h"
+
+enum {
+    STORE_FORMAT = 1,
+    STORE_APPLICATION_ID = 0x49494446, /* "IIDF" */
+};
+
+/* key, other columns -> meta: each of a source's rows, once. */
+struct tree_shape layout_rows(const struct source *source, size_t width);
+/* key, upstream -> stamp, when: the last change from that upstream to a row that is not there. */
+struct tree_shape layout_gone(const struct source *source);
+/* link, key: the rows of a table whose link does not lead its key. */
+struct tree_shape layout_links(const struct table *table);
+/* value, IID -> how many of the owner's rows in that instance have that value. */
+struct tree_shape layout_route(const struct route *route);
+/* IID, value: the same pairs the other way round. */
+struct tree_shape layout_holdings(const struct route *route);
+/* table, IID -> the last commit that affected it. */
+struct tree_shape layout_affected(void);
+
+void layout_create(struct db *db, const struct staging *staging, const struct catalog *catalog);
+/* Makes room for the columns that the catalog has gained since it had `old_width`. */
+void layout_widen(struct db *db, const struct staging *staging, const struct catalog *catalog,
+                  const struct source *source, size_t old_width);

@@ -1,0 +1,10 @@
+/* What was read and what became of it: offsets, dead letters, and messages passed over. */
+#pragma once
+
+#include "batch/batch.h"
+#include "store/db.h"
+
+void ledger_load_offsets(struct db *db, struct offsets *offsets);
+void ledger_load_passed_over(struct db *db, struct tallies *tallies);
+/* Returns how many of the batch's dead letters the store did not have yet. */
+int64_t ledger_save(struct db *db, const struct batch *batch, int64_t now_ms);

@@ -1,0 +1,16 @@
+/* Walks the rows of a table that have one value in their link, in key order. */
+#pragma once
+
+#include "staging/staging.h"
+#include "store/row.h"
+
+/* Reads the first `width` columns of each row. With 0 it only counts, and with no more than the
+ * key's it never leaves the link's own entries. */
+struct linked *linked_open(struct db *db, const struct table *table, size_t width);
+void linked_close(struct linked *linked);
+/* Lets go of the cursors, which is needed before the next walk can see new writes. */
+void linked_finish(struct linked *linked);
+
+/* NULL at the end. A row lasts until the next call. */
+const struct row *linked_first(struct linked *linked, struct slice link);
+const struct row *linked_next(struct linked *linked);

@@ -1,0 +1,271 @@
+#include "store/store.h"
+
+#include "staging/plan.h"
+#include "store/counts.h"
+#include "store/layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char writer_settings[] = "PRAGMA page_size = 4096;"
+                                      "PRAGMA journal_mode = WAL;"
+                                      "PRAGMA synchronous = FULL;"
+                                      "PRAGMA cache_size = -16384;"
+                                      "PRAGMA secure_delete = OFF;"
+                                      "PRAGMA temp_store = MEMORY;";
+
+static struct store *store_new(void)
+{
+    struct store *store = memory_new(1, sizeof *store);
+    store->lock = -1;
+    return store;
+}
+
+void store_close(struct store *store)
+{
+    if (!store)
+        return;
+    db_close(&store->db);
+    if (store->lock >= 0)
+        close(store->lock);
+    catalog_free(&store->catalog);
+    staging_free(store->own_staging);
+    free(store);
+}
+
+/* SQLite would read a name that starts with "file:" as a URI. */
+static const char *path_in(struct store *store, const char *folder, const char *name)
+{
+    bool like_uri = strncmp(folder, "file:", strlen("file:")) == 0;
+    return arena_format(&store->db.arena, "%s%s/%s", like_uri ? "./" : "", folder, name);
+}
+
+static int64_t load_columns(struct db *db, struct catalog *catalog, int64_t loaded)
+{
+    sqlite3_stmt *query =
+        db_query(db, "SELECT id, source, name FROM _column WHERE id > ? ORDER BY id", "i", loaded);
+    while (db_step(db, query)) {
+        loaded = sqlite3_column_int64(query, 0);
+        size_t source = (size_t)sqlite3_column_int64(query, 1);
+        if (source < catalog->source_count)
+            catalog_add_column(catalog, source, db_column_bytes(query, 2));
+    }
+    return loaded;
+}
+
+void store_load_catalog(struct store *store, struct catalog *catalog)
+{
+    struct db *db = &store->db;
+    catalog_init(catalog, store->staging);
+    store->columns_loaded = load_columns(db, catalog, 0);
+    sqlite3_stmt *query =
+        db_query(db, "SELECT source, server, name, topic, truncate FROM _upstream ORDER BY id", "");
+    while (db_step(db, query)) {
+        struct slice truncate = db_column_bytes(query, 4);
+        struct upstream upstream = {
+            .source = (size_t)sqlite3_column_int64(query, 0),
+            .server = db_column_text(query, 1),
+            .name = db_column_text(query, 2),
+            .topic = (const char *)sqlite3_column_text(query, 3),
+            .truncated = truncate.size > 0,
+        };
+        stamp_unpack(&truncate, &upstream.truncate);
+        catalog_add_upstream(catalog, &upstream);
+    }
+}
+
+/* Whether the file is a store of ours, or else has nothing in it yet. */
+static bool check_format(struct db *db, bool *is_empty, struct error *error)
+{
+    int64_t application = db_integer(db, db_query(db, "PRAGMA application_id", ""));
+    int64_t format = db_integer(db, db_query(db, "PRAGMA user_version", ""));
+    *is_empty = !db_integer(db, db_query(db, "SELECT count(*) FROM sqlite_schema", ""));
+    if (!db_ok(db, error))
+        return false;
+    if (!*is_empty && application != STORE_APPLICATION_ID)
+        return FAIL(error, "%s is not an iidfinder store; give --store another folder", db->path);
+    if (!*is_empty && format != STORE_FORMAT)
+        return FAIL(error,
+                    "%s has store format %" PRId64 ", and this iidfinder knows format %d; use "
+                    "the version that wrote it, or a newer one",
+                    db->path, format, STORE_FORMAT);
+    return true;
+}
+
+static bool take_lock(struct store *store, const char *folder, struct error *error)
+{
+    char *path = (char *)path_in(store, folder, "lock");
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        bool is_store = !strchr(slash + 1, '/');
+        bool made = mkdir(path, is_store ? 0700 : 0777) == 0 || errno == EEXIST;
+        *slash = '/';
+        if (!made)
+            return FAIL(error, "%s: cannot create the store: %s", folder, strerror(errno));
+    }
+    store->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (store->lock >= 0 && flock(store->lock, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno == EWOULDBLOCK)
+        return FAIL(error, "%s has another writer; stop that one, or use another --store", folder);
+    return FAIL(error, "%s: cannot lock the store: %s", folder, strerror(errno));
+}
+
+static struct slice take_line(const char **text)
+{
+    struct slice line = {*text, strcspn(*text, "\n")};
+    *text += line.size + (line.data[line.size] != '\0');
+    return line.size ? line : slice_of("nothing more");
+}
+
+static bool check_plan(const struct store *store, const char *stored, const char *wanted,
+                       struct error *error)
+{
+    while (*stored || *wanted) {
+        struct slice had = take_line(&stored);
+        struct slice has = take_line(&wanted);
+        if (!slice_equal(had, has))
+            return FAIL_USAGE(error,
+                              "%s does not fit %s, which was built from another staging file: it "
+                              "has \"%.*s\" where the store has \"%.*s\"; undo that, or build a "
+                              "new store",
+                              store->staging->path, store->db.path, SLICE_ARGS(has),
+                              SLICE_ARGS(had));
+    }
+    return true;
+}
+
+static bool adopt_staging(struct store *store, bool is_new, struct error *error)
+{
+    struct db *db = &store->db;
+    struct buffer plan = {0};
+    plan_describe(store->staging, &plan);
+    bool fits = true;
+    DB_RUN(db, "BEGIN IMMEDIATE", "");
+    if (is_new) {
+        struct catalog catalog;
+        catalog_init(&catalog, store->staging);
+        layout_create(db, store->staging, &catalog);
+        catalog_free(&catalog);
+        DB_RUN(db, "INSERT INTO _staging(plan) VALUES (?)", "t", buffer_text(&plan));
+    } else {
+        sqlite3_stmt *query = db_query(db, "SELECT plan FROM _staging", "");
+        while (db_step(db, query))
+            fits = check_plan(store, db_column_text(query, 0), buffer_text(&plan), error);
+    }
+    if (fits)
+        DB_RUN(db, "UPDATE _staging SET xml = ?1 WHERE xml IS NOT ?1", "b", store->staging->text);
+    buffer_free(&plan);
+    return db_commit(db, error) && fits;
+}
+
+static bool open_writer(struct store *store, const char *folder, struct error *error)
+{
+    bool is_new;
+    if (!take_lock(store, folder, error))
+        return false;
+    db_open(&store->db, path_in(store, folder, "store.db"), true);
+    if (!check_format(&store->db, &is_new, error))
+        return false;
+    db_execute(&store->db, writer_settings);
+    if (!adopt_staging(store, is_new, error))
+        return false;
+    store_load_catalog(store, &store->catalog);
+    store->commit = counts_get(&store->db, COUNT_COMMITS, 0);
+    return db_ok(&store->db, error);
+}
+
+struct store *store_open_writer(const char *folder, const struct staging *staging,
+                                struct error *error)
+{
+    struct store *store = store_new();
+    store->staging = staging;
+    if (open_writer(store, folder, error))
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+static bool open_reader(struct store *store, const char *folder, struct error *error)
+{
+    struct db *db = &store->db;
+    const char *path = path_in(store, folder, "store.db");
+    bool is_empty = access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
+    if (!is_empty) {
+        db_open(db, path, false);
+        if (!check_format(db, &is_empty, error))
+            return false;
+    }
+    if (is_empty)
+        return FAIL(error, "there is no store in %s; check --store, or fill it with run or replay",
+                    folder);
+    sqlite3_stmt *query = db_query(db, "SELECT xml FROM _staging", "");
+    if (db_step(db, query))
+        store->staging = store->own_staging = staging_parse(path, db_column_bytes(query, 0), error);
+    sqlite3_reset(query);
+    if (!db_ok(db, error) || !store->staging)
+        return FAIL(error, "%s: the store is damaged: it has no staging", path);
+    catalog_init(&store->catalog, store->staging);
+    return true;
+}
+
+struct store *store_open_reader(const char *folder, struct error *error)
+{
+    struct store *store = store_new();
+    if (open_reader(store, folder, error))
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+void store_begin_read(struct store *store)
+{
+    DB_RUN(&store->db, "BEGIN", "");
+    store->columns_loaded = load_columns(&store->db, &store->catalog, store->columns_loaded);
+}
+
+static void add_columns(struct store *store, const struct batch *batch, const struct source *source)
+{
+    size_t old_width = store_width(store, source);
+    LIST_EACH (column, batch->columns) {
+        if (column->source != source->id)
+            continue;
+        catalog_add_column(&store->catalog, source->id, slice_of(column->name));
+        DB_RUN(&store->db, "INSERT INTO _column(source, name) VALUES (?, ?)", "it",
+               (int64_t)source->id, column->name);
+        store->columns_loaded++;
+    }
+    if (store_width(store, source) != old_width)
+        layout_widen(&store->db, store->staging, &store->catalog, source, old_width);
+}
+
+void store_begin_write(struct store *store, const struct batch *batch)
+{
+    DB_RUN(&store->db, "BEGIN IMMEDIATE", "");
+    store->commit++;
+    counts_add(&store->db, COUNT_COMMITS, 0, 1);
+    LIST_EACH (source, store->staging->sources)
+        add_columns(store, batch, *source);
+    LIST_EACH (upstream, batch->upstreams) {
+        catalog_add_upstream(&store->catalog, upstream);
+        DB_RUN(&store->db, "INSERT INTO _upstream VALUES (?, ?, ?, ?, ?, NULL)", "iittt",
+               (int64_t)store->catalog.upstreams.count, (int64_t)upstream->source, upstream->server,
+               upstream->name, upstream->topic);
+    }
+}
+
+void store_save_truncate(struct store *store, const struct stamp *truncate)
+{
+    struct upstream *upstream = &store->catalog.upstreams.items[truncate->upstream - 1];
+    upstream->truncated = true;
+    upstream->truncate = *truncate;
+    struct buffer packed = {0};
+    stamp_pack(&packed, truncate);
+    DB_RUN(&store->db, "UPDATE _upstream SET truncate = ? WHERE id = ?", "bi",
+           buffer_slice(&packed), (int64_t)truncate->upstream);
+    buffer_free(&packed);
+}

@@ -1,0 +1,37 @@
+/* A store: a folder with one SQLite file, which has one writer and any number of readers. */
+#pragma once
+
+#include "batch/batch.h"
+#include "store/db.h"
+
+struct store {
+    struct db db;
+    const struct staging *staging;
+    struct catalog catalog;
+    int64_t commit; /* the number of the one that is being written */
+
+    struct staging *own_staging;
+    int lock;
+    int64_t columns_loaded;
+};
+
+/* Creates the store if need be. Fails at once if it has another writer. `staging` is borrowed. */
+struct store *store_open_writer(const char *folder, const struct staging *staging,
+                                struct error *error);
+/* Takes its staging from the store. */
+struct store *store_open_reader(const char *folder, struct error *error);
+void store_close(struct store *store);
+
+/* Starts a consistent view and brings the catalog up to it. End it with db_commit. */
+void store_begin_read(struct store *store);
+/* Starts the transaction for a batch, and takes in the batch's additions to the catalog. */
+void store_begin_write(struct store *store, const struct batch *batch);
+
+/* Fills a copy of the catalog, for a decoder. */
+void store_load_catalog(struct store *store, struct catalog *catalog);
+void store_save_truncate(struct store *store, const struct stamp *truncate);
+
+static inline size_t store_width(const struct store *store, const struct source *source)
+{
+    return store->catalog.sources[source->id].columns.count;
+}
