@@ -1,0 +1,99 @@
+#include "base/clock.h"
+#include "base/log.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "input/kcat.h"
+
+#include <errno.h>
+
+enum {
+    IDLE_WAIT_MS = 100,
+    PROGRESS_EVERY_MS = 200,
+};
+
+static void copy_records(const struct settings *settings, struct input *input, FILE *file,
+                         struct error *error)
+{
+    const atomic_bool *stop = terminal_catch_stop();
+    bool shows_progress = settings->output && terminal_shows_progress(settings->quiet);
+    struct progress_bar bar = {0};
+    struct buffer line = {0};
+    int64_t messages = 0;
+    enum input_status status = INPUT_BEHIND;
+    while (status != INPUT_END && status != INPUT_FAILED && !*stop && !ferror(file)) {
+        struct record record;
+        status = input->next(input, status == INPUT_IDLE ? IDLE_WAIT_MS : 0, &record, error);
+        if (status == INPUT_RECORD) {
+            line.size = 0;
+            kcat_write(&line, &record);
+            fwrite(line.data, 1, line.size, file);
+            input->accept(input, &record);
+            messages++;
+        } else if (status == INPUT_IDLE) {
+            fflush(file);
+        }
+        if (shows_progress && clock_steady_ms() - bar.last_ms >= PROGRESS_EVERY_MS) {
+            input->measure(input);
+            terminal_draw_progress(&bar, input, messages);
+        }
+    }
+    buffer_free(&line);
+    if (fflush(file) != 0 || ferror(file))
+        error_set(error, STATUS_FAILED, "cannot write the capture: %s", strerror(errno));
+    if (status != INPUT_END && !settings->follow)
+        error_set(error, STATUS_FAILED, "stopped before the end; the capture is not complete");
+    log_write(LEVEL_NOTE, "captured %s message%s", terminal_number(messages).text,
+              terminal_plural(messages));
+}
+
+static void capture_topics(const struct settings *settings, const struct staging *staging,
+                           struct error *error)
+{
+    struct offsets offsets = {0};
+    struct kafka_settings kafka = settings->kafka;
+    kafka.until_end = !settings->follow;
+    struct input *input = kafka_open(&kafka, staging, &offsets, error);
+    if (!input)
+        return;
+    /* An older capture may be all that is left of what retention has removed. */
+    FILE *file = settings->output ? fopen(settings->output, "wxe") : stdout;
+    if (file)
+        copy_records(settings, input, file, error);
+    else
+        error_set(error, STATUS_FAILED, "%s: cannot create it: %s", settings->output,
+                  strerror(errno));
+    if (file && file != stdout && fclose(file) != 0)
+        error_set(error, STATUS_FAILED, "%s: cannot write it: %s", settings->output,
+                  strerror(errno));
+    if (offsets.partitions.count == 0)
+        error_set(error, STATUS_FAILED, "none of the topics exists");
+    input->close(input);
+    offsets_free(&offsets);
+}
+
+static void capture(const struct settings *settings, struct error *error)
+{
+    if (!settings->staging && !settings->kafka.topics) {
+        error_set(error, STATUS_USAGE, "give --topics, or --staging to capture its tables' topics");
+        return;
+    }
+    struct staging *staging = settings->staging ? staging_load(settings->staging, error) : NULL;
+    if (error->status == STATUS_OK)
+        capture_topics(settings, staging, error);
+    staging_free(staging);
+}
+
+const struct command capture_command = {
+    .name = "capture",
+    .usage = "--brokers HOSTS (--topics NAMES | --staging FILE)",
+    .summary = "Save topics to a file that replay reads",
+    .details =
+        "It writes what `kcat -J` does, from the earliest offset to the present end, and never\n"
+        "over an existing file. Messages are saved whole, whatever keep=\"false\" says.\n\n"
+        "Examples:\n"
+        "  iidfinder capture --brokers localhost:9092 --staging staging.xml --output shop.jsonl\n"
+        "  iidfinder capture --config iidfinder.ini --topics shop.public.orders | gzip > "
+        "orders.gz\n",
+    .groups = TAKES_STAGING | TAKES_KAFKA | FOR_CAPTURE,
+    .run = capture,
+};

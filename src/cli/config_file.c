@@ -1,0 +1,106 @@
+#include "cli/config_file.h"
+
+#include "base/bounds.h"
+#include "base/buffer.h"
+
+#include <errno.h>
+#include <ini.h>
+#include <stdio.h>
+
+enum {
+    MAX_CONFIG_LINE_BYTES = 64 * KIB
+};
+
+struct config_file {
+    const char *path;
+    FILE *file;
+    int line;
+    struct arena *arena;
+    config_handler *handler;
+    void *context;
+    struct error *error;
+};
+
+static char *read_line(char *line, int size, void *stream)
+{
+    struct config_file *config = stream;
+    config->line++;
+    if (config->error->status != STATUS_OK || !fgets(line, size, config->file))
+        return NULL;
+    if (strchr(line, '\n') || feof(config->file))
+        return line;
+    error_set(config->error, STATUS_USAGE, "%s:%d: the line is over %d KiB, or is not UTF-8 text",
+              config->path, config->line, MAX_CONFIG_LINE_BYTES / KIB);
+    return NULL;
+}
+
+static int take_entry(void *user, const char *section, const char *name, const char *value)
+{
+    struct config_file *config = user;
+    struct slice text = slice_of(value);
+    if (text.size >= 2 && (*value == '"' || *value == '\'') && value[text.size - 1] == *value)
+        text = (struct slice){value + 1, text.size - 2};
+    struct config_entry entry = {
+        .path = config->path,
+        .place = arena_format(config->arena, "%s:%d", config->path, config->line),
+        .section = arena_copy(config->arena, slice_of(section)).data,
+        .name = arena_copy(config->arena, slice_of(name)).data,
+        .value = arena_copy(config->arena, text).data,
+    };
+    /* Cutting it off could spoil a password, and keeping it would spoil a path. */
+    if (text.size == strlen(value) && (strstr(value, " ;") || strstr(value, " #") ||
+                                       strstr(value, "\t;") || strstr(value, "\t#")))
+        return FAIL_USAGE(config->error,
+                          "%s: put the comment on a line of its own, or the value in quotes",
+                          entry.place);
+    return config->handler(config->context, &entry, config->error);
+}
+
+bool config_read(const char *path, struct arena *arena, config_handler *handler, void *context,
+                 struct error *error)
+{
+    struct config_file config = {path, fopen(path, "re"), 0, arena, handler, context, error};
+    ini_allow_multiline = false;
+    ini_allow_inline_comments = false;
+    ini_stop_on_first_error = true;
+    ini_max_line = MAX_CONFIG_LINE_BYTES;
+    int bad_line = config.file ? ini_parse_stream(read_line, &config, take_entry, &config) : 0;
+    if (!config.file || ferror(config.file))
+        error_set(error, STATUS_USAGE, "%s: cannot read the config file: %s", path,
+                  strerror(errno));
+    if (bad_line)
+        error_set(error, STATUS_USAGE, "%s:%d: expected \"name = value\" or \"[section]\"", path,
+                  bad_line);
+    if (config.file)
+        fclose(config.file);
+    return error->status == STATUS_OK;
+}
+
+const char *config_expand(const struct config_entry *entry, struct arena *arena,
+                          struct error *error)
+{
+    struct buffer out = {0};
+    const char *rest = entry->value;
+    for (const char *start; error->status == STATUS_OK && (start = strstr(rest, "${"));) {
+        buffer_add(&out, (struct slice){rest, (size_t)(start - rest)});
+        if (start > rest && start[-1] == '$') {
+            rest = start + 1;
+            continue;
+        }
+        struct slice name = arena_copy(arena, (struct slice){start + 2, strcspn(start + 2, "}")});
+        const char *value = getenv(name.data);
+        if (start[2 + name.size] != '}')
+            error_set(error, STATUS_USAGE, "%s: a ${ is not closed; write $${ for a plain one",
+                      entry->place);
+        else if (!value)
+            error_set(error, STATUS_USAGE, "%s: the environment variable %s is not set",
+                      entry->place, name.data);
+        else
+            rest = start + 3 + name.size;
+        buffer_add_text(&out, value);
+    }
+    buffer_add_text(&out, rest);
+    const char *expanded = arena_copy(arena, buffer_slice(&out)).data;
+    buffer_free(&out);
+    return error->status == STATUS_OK ? expanded : NULL;
+}

@@ -1,0 +1,97 @@
+#include "cli/ingest.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "cli/terminal.h"
+#include "engine/pipeline.h"
+#include "query/status.h"
+
+static void log_count(const char *label, int64_t count, const char *what)
+{
+    if (count)
+        log_write(LEVEL_NOTE, "  %s: %s %s", label, terminal_number(count).text, what);
+}
+
+static void log_tables(const struct store_status *status)
+{
+    LIST_EACH (each, status->staging->tables) {
+        const struct table *table = *each;
+        const struct table_status *counts = &status->tables[table->id];
+        if (counts->changes == 0)
+            log_write(LEVEL_NOTE, "  no message yet for %s.%s (source \"%s\")", table->lu->name,
+                      table->name, table->source->pattern);
+        if (counts->duplicate_roots)
+            log_write(LEVEL_WARNING, "%s.%s: root rows that repeat another's IID: %s",
+                      table->lu->name, table->name, terminal_number(counts->duplicate_roots).text);
+    }
+}
+
+static void log_summary(const struct pipeline *pipeline, int64_t elapsed_ms)
+{
+    const struct totals *totals = &pipeline->engine->totals;
+    log_write(LEVEL_NOTE, "read %s message%s in %.1f s (%s/s)",
+              terminal_number(totals->messages).text, terminal_plural(totals->messages),
+              (double)elapsed_ms / 1000,
+              terminal_number(totals->messages * 1000 / (elapsed_ms + 1)).text);
+    log_count("already applied", pipeline->input->already_applied, "more");
+    log_count("stale", totals->stale, "skipped");
+    LIST_EACH (tally, totals->passed_over.all)
+        log_write(LEVEL_NOTE, "  passed over: %s (%s)", (*tally)->what,
+                  terminal_number((*tally)->messages).text);
+
+    struct store_status status;
+    struct error ignored = {0}; /* the summary must not hide why the run ended */
+    if (status_read(pipeline->engine->store, &status, &ignored)) {
+        int64_t orphans = 0;
+        for (size_t id = 0; id < status.staging->tables.count; id++)
+            orphans += status.tables[id].orphans;
+        log_tables(&status);
+        log_write(LEVEL_NOTE, "the store has %s instance%s, %s orphan%s and %s dead letter%s",
+                  terminal_number(status.instances).text, terminal_plural(status.instances),
+                  terminal_number(orphans).text, terminal_plural(orphans),
+                  terminal_number(status.dead_letters).text, terminal_plural(status.dead_letters));
+    }
+    status_free(&status);
+}
+
+static void run_pipeline(const struct settings *settings, struct pipeline *pipeline,
+                         bool must_finish, struct error *error)
+{
+    struct progress_bar bar = {0};
+    if (terminal_shows_progress(settings->quiet)) {
+        pipeline->on_progress = terminal_draw_progress;
+        pipeline->context = &bar;
+    }
+    int64_t started_ms = clock_steady_ms();
+    pipeline_run(pipeline, error);
+    if (pipeline->on_progress)
+        terminal_erase_progress();
+    log_summary(pipeline, clock_steady_ms() - started_ms);
+
+    int64_t dead_letters = pipeline->engine->totals.dead_letters;
+    if (must_finish && !pipeline->reached_end)
+        error_set(error, STATUS_FAILED, "stopped before the end; the same command carries on");
+    if (dead_letters)
+        error_set(error, STATUS_DEAD_LETTERS,
+                  "%s new dead letter%s; see them with: sqlite3 %s 'SELECT origin, reason FROM "
+                  "_dead_letter'",
+                  terminal_number(dead_letters).text, terminal_plural(dead_letters),
+                  pipeline->engine->store->db.path);
+}
+
+void ingest(const struct settings *settings, input_opener *open_input, bool must_finish,
+            struct error *error)
+{
+    struct pipeline pipeline = {.stop = terminal_catch_stop()};
+    struct staging *staging = staging_load(settings->staging, error);
+    if (staging)
+        pipeline.engine = engine_open(settings->store, staging, &settings->engine, error);
+    if (pipeline.engine)
+        pipeline.input = open_input(settings, pipeline.engine, error);
+    if (pipeline.input) {
+        run_pipeline(settings, &pipeline, must_finish, error);
+        pipeline.input->close(pipeline.input);
+    }
+    engine_close(pipeline.engine);
+    staging_free(staging);
+}

@@ -1,0 +1,11 @@
+/* What `run` and `replay` share: everything but the input. */
+#pragma once
+
+#include "cli/settings.h"
+
+typedef struct input *input_opener(const struct settings *settings, struct engine *engine,
+                                   struct error *error);
+
+/* Ends with the closing summary. With `must_finish`, being stopped before the end is a failure. */
+void ingest(const struct settings *settings, input_opener *open_input, bool must_finish,
+            struct error *error);

@@ -1,0 +1,123 @@
+#include "engine/engine.h"
+
+#include "base/clock.h"
+#include "decode/dead_letter.h"
+#include "decode/decoder.h"
+#include "finder/finder.h"
+#include "store/ledger.h"
+
+enum {
+    FORGET_EVERY_MS = 1000,
+    FORGET_AT_LEAST = 1000,
+};
+
+const struct engine_settings engine_defaults = {
+    .max_message_mb = 32,
+    .batch_mb = 64,
+    .remember_deletes_ms = (int64_t)7 * 24 * 60 * 60 * 1000,
+};
+
+struct engine *engine_open(const char *folder, const struct staging *staging,
+                           const struct engine_settings *settings, struct error *error)
+{
+    struct store *store = store_open_writer(folder, staging, error);
+    if (!store)
+        return NULL;
+    struct engine *engine = memory_new(1, sizeof *engine);
+    engine->settings = *settings;
+    engine->staging = staging;
+    engine->store = store;
+    ledger_load_offsets(&store->db, &engine->offsets);
+    store_load_catalog(store, &engine->catalog);
+    engine->decoder =
+        decoder_new(staging, &engine->catalog, (size_t)settings->max_message_mb * MIB);
+    engine->batch = batch_new(staging->sources.count);
+    engine->finder = finder_new(store);
+    if (db_ok(&store->db, error))
+        return engine;
+    engine_close(engine);
+    return NULL;
+}
+
+void engine_close(struct engine *engine)
+{
+    if (!engine)
+        return;
+    finder_free(engine->finder);
+    store_close(engine->store);
+    batch_free(engine->batch);
+    decoder_free(engine->decoder);
+    catalog_free(&engine->catalog);
+    offsets_free(&engine->offsets);
+    tallies_free(&engine->totals.passed_over);
+    free(engine);
+}
+
+bool engine_take(struct engine *engine, const struct record *record, struct error *error)
+{
+    struct batch *batch = engine->batch;
+    const char *problem = decoder_read(engine->decoder, record, batch);
+    if (problem && engine->settings.stop_on_error) {
+        const char *origin = record_origin(record, &batch->arena);
+        if (record->file && record->partition)
+            origin = arena_format(&batch->arena, "%s:%lld: %s", record->file,
+                                  (long long)record->line, origin);
+        return FAIL(error,
+                    "%s: %s. Stopped before it; without --on-error stop it would be kept as a "
+                    "dead letter",
+                    origin, problem);
+    }
+    if (problem)
+        dead_letter_add(batch, engine->staging, record, problem,
+                        (size_t)engine->settings.max_message_mb * MIB);
+    decoder_accept(engine->decoder, record, batch);
+    batch->messages++;
+    return true;
+}
+
+bool engine_batch_is_full(const struct engine *engine)
+{
+    const struct batch *batch = engine->batch;
+    return batch->closed || batch_bytes(batch) >= (size_t)engine->settings.batch_mb * MIB ||
+           (engine->settings.batch_messages && batch->messages >= engine->settings.batch_messages);
+}
+
+struct batch *engine_seal(struct engine *engine)
+{
+    struct batch *batch = engine->batch;
+    offsets_copy_moved(&engine->offsets, &batch->offsets);
+    batch_arrange(batch);
+    engine->batch = batch_new(engine->staging->sources.count);
+    return batch;
+}
+
+/* In small steps, so that no commit stalls, yet as fast as deletes can come. */
+static void forget_old_deletes(struct engine *engine, int64_t now_ms)
+{
+    if (llabs(now_ms - engine->forgot_ms) < FORGET_EVERY_MS)
+        return;
+    finder_forget(engine->finder, now_ms - engine->settings.remember_deletes_ms,
+                  FORGET_AT_LEAST + engine->messages_since_forgetting);
+    engine->forgot_ms = now_ms;
+    engine->messages_since_forgetting = 0;
+}
+
+bool engine_commit(struct engine *engine, struct batch *batch, struct error *error)
+{
+    struct db *db = &engine->store->db;
+    int64_t now_ms = clock_wall_ms();
+    store_begin_write(engine->store, batch);
+    engine->messages_since_forgetting += batch->messages;
+    forget_old_deletes(engine, now_ms);
+    int64_t stale = finder_apply(engine->finder, batch, now_ms);
+    int64_t dead_letters = ledger_save(db, batch, now_ms);
+    if (!db_commit(db, error))
+        return false;
+    struct totals *totals = &engine->totals;
+    totals->messages += batch->messages;
+    totals->stale += stale;
+    totals->dead_letters += dead_letters;
+    LIST_EACH (tally, batch->passed_over.all)
+        tallies_add(&totals->passed_over, (*tally)->what, (*tally)->messages);
+    return true;
+}

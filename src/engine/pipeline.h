@@ -1,0 +1,23 @@
+/* Runs an input into an engine on two threads: one reads, decodes and sorts the next batch while
+ * the other writes the last. A batch is as large as the backlog: it goes at once when the input
+ * has caught up, and otherwise grows to the memory limit. */
+#pragma once
+
+#include "engine/engine.h"
+#include "input/input.h"
+
+#include <stdatomic.h>
+
+struct pipeline {
+    struct engine *engine;
+    struct input *input;
+    const atomic_bool *stop; /* commit what has been read, and return */
+    /* Optional. Called from the reading thread a few times a second. */
+    void (*on_progress)(void *context, const struct input *input, int64_t messages);
+    void *context;
+
+    bool reached_end; /* set by pipeline_run */
+};
+
+/* What was read before a failure of the input is committed all the same. */
+bool pipeline_run(struct pipeline *pipeline, struct error *error);

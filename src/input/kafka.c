@@ -1,0 +1,414 @@
+#include "input/kafka.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "input/kafka_group.h"
+#include "input/kafka_topics.h"
+
+#include <inttypes.h>
+
+enum {
+    START_TIMEOUT_MS = 15000,
+    SEARCH_EVERY_MS = 5000,
+    SEARCH_RETRY_MS = 100,
+    WARN_EVERY_MS = 10000,
+    NUDGE_EVERY_MS = 50,
+    REQUEST_TIMEOUT_MS = 1000,
+    /* With fewer than this to come, it is better to commit than to wait for them. */
+    BEHIND_BY_MESSAGES = 2000,
+};
+
+struct reading {
+    struct partition *partition;
+    int64_t first;   /* the next offset when reading began */
+    int64_t stop_at; /* the end then */
+    bool unverified; /* the store's last record is yet to be read again */
+    bool caught_up;
+    bool finished; /* has reached `stop_at` */
+};
+
+struct kafka {
+    struct input input;
+    const struct kafka_settings *settings;
+    rd_kafka_t *client;
+    struct topic_search search;
+    struct kafka_group *group;
+    struct arena arena;
+    LIST(struct reading *) readings;
+    size_t unfinished;
+    bool started, nudge_due;
+    int64_t opened_ms, search_due_ms, warned_ms, nudged_ms;
+    unsigned polls;
+
+    rd_kafka_message_t *message;
+    LIST(struct header) headers;
+    const rd_kafka_topic_t *last_topic;
+    struct reading *last_reading;
+};
+
+/* ---- Gaps ---- */
+
+static bool may_cross_gap(const struct kafka *kafka, const struct partition *partition,
+                          const char *what, struct error *error)
+{
+    if (kafka->settings->accept_gap)
+        log_write(LEVEL_WARNING, "%s[%" PRId32 "]: %s; going on from the earliest offset",
+                  partition->topic, partition->number, what);
+    else
+        error_set(error, STATUS_FAILED,
+                  "%s[%" PRId32 "]: %s. To go on, replay a capture of what is missing, or build a "
+                  "new store; or run once with --accept-gap to do without those changes",
+                  partition->topic, partition->number, what);
+    return kafka->settings->accept_gap;
+}
+
+/* Decides the offset at which to start. */
+static bool begin_reading(struct kafka *kafka, const struct extent *extent, int64_t *start,
+                          struct error *error)
+{
+    struct partition *partition = extent->partition;
+    int64_t next = partition_next(partition);
+    if (next > extent->high) {
+        const char *what = arena_format(&kafka->arena,
+                                        "the topic was re-created: it ends at offset %" PRId64
+                                        ", and the store has read up to %" PRId64,
+                                        extent->high, next);
+        if (!may_cross_gap(kafka, partition, what, error))
+            return false;
+        partition_restart(partition);
+    } else if (next != NO_OFFSET && next < extent->low) {
+        const char *what = arena_format(&kafka->arena,
+                                        "a gap: retention has removed offsets %" PRId64
+                                        " to %" PRId64 ", which the store has not read",
+                                        next, extent->low - 1);
+        if (!may_cross_gap(kafka, partition, what, error))
+            return false;
+    }
+    next = partition_next(partition) > extent->low ? partition_next(partition) : extent->low;
+    partition_advance(partition, (struct range){next, next});
+    partition->end = extent->high;
+
+    struct reading *reading = partition->reading = arena_new(&kafka->arena, sizeof *reading);
+    *reading = (struct reading){.partition = partition, .first = next, .stop_at = extent->high};
+    reading->unverified = partition->last_hash && partition->last_offset >= extent->low;
+    reading->finished = !reading->unverified && next >= extent->high;
+    kafka->unfinished += !reading->finished;
+    LIST_ADD(kafka->readings, reading);
+    *start = reading->unverified ? partition->last_offset : next;
+    return true;
+}
+
+static bool succeeded(rd_kafka_error_t *failure, const char *action, struct error *error)
+{
+    if (!failure)
+        return true;
+    error_set(error, STATUS_FAILED, "cannot %s: %s", action, rd_kafka_error_string(failure));
+    rd_kafka_error_destroy(failure);
+    return false;
+}
+
+static bool read_from_start(struct kafka *kafka, struct reading *reading, struct error *error)
+{
+    struct partition *partition = reading->partition;
+    partition_restart(partition);
+    reading->first = 0;
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(list, partition->topic, partition->number)->offset =
+        RD_KAFKA_OFFSET_BEGINNING;
+    rd_kafka_error_t *failure = rd_kafka_seek_partitions(kafka->client, list, START_TIMEOUT_MS);
+    rd_kafka_resp_err_t code = list->elems[0].err;
+    rd_kafka_topic_partition_list_destroy(list);
+    return succeeded(failure, "seek", error) &&
+           (!code || FAIL(error, "cannot seek: %s", rd_kafka_err2str(code)));
+}
+
+/* ---- Finding partitions ---- */
+
+static bool assign(struct kafka *kafka, const struct extents *found, struct error *error)
+{
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(0);
+    bool fine = true;
+    LIST_EACH (extent, found->all) {
+        rd_kafka_topic_partition_t *entry = rd_kafka_topic_partition_list_add(
+            list, extent->partition->topic, extent->partition->number);
+        fine = fine && begin_reading(kafka, extent, &entry->offset, error);
+    }
+    if (fine && list->cnt) {
+        fine =
+            succeeded(rd_kafka_incremental_assign(kafka->client, list), "assign partitions", error);
+        kafka->input.moved = true;
+    }
+    rd_kafka_topic_partition_list_destroy(list);
+    return fine;
+}
+
+static bool search_if_due(struct kafka *kafka, struct error *error)
+{
+    int64_t now_ms = clock_steady_ms();
+    if (now_ms < kafka->search_due_ms || (kafka->started && kafka->settings->until_end))
+        return true;
+    struct extents found = {0};
+    rd_kafka_resp_err_t code = kafka_topics_find(&kafka->search, &found);
+    bool fine = code || assign(kafka, &found, error);
+    free(found.all.items);
+    kafka->started |= !code;
+    kafka->search_due_ms = clock_steady_ms() + (kafka->started ? SEARCH_EVERY_MS : SEARCH_RETRY_MS);
+    if (!kafka->started && now_ms - kafka->opened_ms > START_TIMEOUT_MS)
+        return FAIL(error, "cannot read from Kafka: %s; check the brokers and the [kafka] settings",
+                    rd_kafka_err2str(code));
+    return fine;
+}
+
+/* ---- Reading ---- */
+
+static struct reading *reading_of(struct kafka *kafka, const rd_kafka_message_t *message)
+{
+    if (!message->rkt)
+        return NULL;
+    if (message->rkt != kafka->last_topic || !kafka->last_reading ||
+        message->partition != kafka->last_reading->partition->number) {
+        kafka->last_topic = message->rkt;
+        kafka->last_reading =
+            offsets_partition(kafka->search.offsets, slice_of(rd_kafka_topic_name(message->rkt)),
+                              message->partition)
+                ->reading;
+    }
+    return kafka->last_reading;
+}
+
+static void note_progress(struct kafka *kafka, struct reading *reading)
+{
+    if (!reading->finished && partition_next(reading->partition) >= reading->stop_at) {
+        reading->finished = true;
+        kafka->unfinished--;
+    }
+}
+
+/* Offsets that no record has, such as those of transaction markers, count as read. */
+static void reach_end(struct kafka *kafka, struct reading *reading, int64_t end)
+{
+    int64_t next = partition_next(reading->partition);
+    if (end > next) {
+        partition_advance(reading->partition, (struct range){next == NO_OFFSET ? end : next, end});
+        kafka->input.moved = true;
+    }
+    reading->caught_up = true;
+    reading->unverified = false;
+    note_progress(kafka, reading);
+}
+
+static enum input_status handle_event(struct kafka *kafka, struct reading *reading,
+                                      struct error *error)
+{
+    const rd_kafka_message_t *event = kafka->message;
+    const char *topic = event->rkt ? rd_kafka_topic_name(event->rkt) : "kafka";
+    switch (event->err) {
+    case RD_KAFKA_RESP_ERR__PARTITION_EOF:
+        if (reading)
+            reach_end(kafka, reading, event->offset);
+        return INPUT_BEHIND;
+    case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
+    case RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE:
+        error_set(
+            error, STATUS_FAILED,
+            "%s[%" PRId32 "]: a gap: retention has passed the next offset, or the topic was "
+            "re-created. Run again to learn which; --accept-gap goes on without those changes",
+            topic, event->partition);
+        return INPUT_FAILED;
+    case RD_KAFKA_RESP_ERR__TRANSPORT:
+    case RD_KAFKA_RESP_ERR__TIMED_OUT:
+    case RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN:
+    case RD_KAFKA_RESP_ERR__MAX_POLL_EXCEEDED:
+    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+        if (clock_steady_ms() - kafka->warned_ms > WARN_EVERY_MS) {
+            log_write(LEVEL_WARNING, "%s: %s", topic, rd_kafka_message_errstr(event));
+            kafka->warned_ms = clock_steady_ms();
+        }
+        return INPUT_BEHIND;
+    default:
+        /* After some errors, such as a bad checksum, librdkafka goes on past the records. */
+        error_set(error, STATUS_FAILED,
+                  "%s[%" PRId32 "]: %s; nothing is lost, and the same command carries on", topic,
+                  event->partition, rd_kafka_message_errstr(event));
+        return INPUT_FAILED;
+    }
+}
+
+static void fill_record(struct kafka *kafka, struct partition *partition, struct record *record)
+{
+    static const char *const time_types[] = {"unknown", "create", "logappend"};
+    const rd_kafka_message_t *message = kafka->message;
+    rd_kafka_timestamp_type_t time_type;
+    rd_kafka_headers_t *headers;
+    kafka->headers.count = 0;
+    if (!rd_kafka_message_headers(message, &headers)) {
+        const char *name;
+        const void *value;
+        size_t size;
+        while (!rd_kafka_header_get_all(headers, kafka->headers.count, &name, &value, &size))
+            LIST_ADD(kafka->headers, (struct header){slice_of(name), {value, size}});
+    }
+    *record = (struct record){
+        .topic = partition->topic,
+        .partition = partition,
+        .offset = message->offset,
+        .key = {message->key, message->key_len},
+        .value = {message->payload, message->len},
+        .headers = kafka->headers.items,
+        .header_count = kafka->headers.count,
+        .time_ms = rd_kafka_message_timestamp(message, &time_type),
+        .broker = rd_kafka_message_broker_id(message),
+    };
+    record->time_type = time_types[time_type];
+}
+
+static enum input_status handle_record(struct kafka *kafka, struct reading *reading,
+                                       struct record *record, struct error *error)
+{
+    struct partition *partition = reading->partition;
+    fill_record(kafka, partition, record);
+    reading->caught_up = false;
+    kafka->nudge_due = true;
+    if (record->offset >= partition_next(partition))
+        return INPUT_RECORD;
+    if (reading->unverified && record->offset >= partition->last_offset &&
+        (record->offset > partition->last_offset || record_hash(record) != partition->last_hash)) {
+        const char *what = arena_format(&kafka->arena,
+                                        "the topic was re-created: offset %" PRId64
+                                        " does not hold the message that the store read there",
+                                        record->offset);
+        reading->unverified = false;
+        bool goes_on =
+            may_cross_gap(kafka, partition, what, error) && read_from_start(kafka, reading, error);
+        return goes_on ? INPUT_BEHIND : INPUT_FAILED;
+    }
+    /* Any record between the last one and the next offset would also be a stranger. */
+    if (partition->last_offset + 1 == partition_next(partition))
+        note_progress(kafka, reading);
+    return INPUT_BEHIND;
+}
+
+static void kafka_measure(struct input *input)
+{
+    struct kafka *kafka = (struct kafka *)input;
+    int64_t done = 0;
+    int64_t total = 0;
+    LIST_EACH (each, kafka->readings) {
+        struct reading *reading = *each;
+        struct partition *partition = reading->partition;
+        int64_t next = partition_next(partition);
+        int64_t low;
+        int64_t high = NO_OFFSET;
+        rd_kafka_get_watermark_offsets(kafka->client, partition->topic, partition->number, &low,
+                                       &high);
+        high = high > partition->end ? high : partition->end;
+        high = high > next ? high : next;
+        partition->moved |= high != partition->end;
+        partition->end = high;
+        done += next > reading->first ? next - reading->first : 0;
+        total += high - reading->first;
+    }
+    input->done = done;
+    input->total = total;
+}
+
+/* Once its queue has been full, librdkafka 2.0 sleeps for up to a second, however soon the queue
+ * is emptied. Any request wakes it, and this one is cheap. */
+static void nudge(struct kafka *kafka, const struct partition *partition)
+{
+    if (!kafka->nudge_due && clock_steady_ms() - kafka->nudged_ms < NUDGE_EVERY_MS)
+        return;
+    int64_t low;
+    int64_t high;
+    rd_kafka_query_watermark_offsets(kafka->client, partition->topic, partition->number, &low,
+                                     &high, REQUEST_TIMEOUT_MS);
+    kafka->nudged_ms = clock_steady_ms();
+    kafka->nudge_due = false;
+}
+
+static enum input_status handle_empty_queue(struct kafka *kafka)
+{
+    kafka_measure(&kafka->input);
+    int64_t lag = 0;
+    const struct partition *furthest = NULL;
+    int64_t furthest_lag = 0;
+    LIST_EACH (reading, kafka->readings) {
+        const struct partition *partition = (*reading)->partition;
+        int64_t behind = (*reading)->caught_up ? 0 : partition->end - partition_next(partition);
+        lag += behind;
+        if (behind > furthest_lag) {
+            furthest = partition;
+            furthest_lag = behind;
+        }
+    }
+    if (furthest)
+        nudge(kafka, furthest);
+    return lag >= BEHIND_BY_MESSAGES ? INPUT_BEHIND : INPUT_IDLE;
+}
+
+static enum input_status kafka_next(struct input *input, int wait_ms, struct record *record,
+                                    struct error *error)
+{
+    struct kafka *kafka = (struct kafka *)input;
+    bool was_empty = !kafka->message;
+    if (kafka->message)
+        rd_kafka_message_destroy(kafka->message);
+    kafka->message = NULL;
+    if ((was_empty || ++kafka->polls % 4096 == 0) && !search_if_due(kafka, error))
+        return INPUT_FAILED;
+    if (kafka->started && kafka->settings->until_end && kafka->unfinished == 0)
+        return INPUT_END;
+    kafka->message = rd_kafka_consumer_poll(kafka->client, was_empty && !wait_ms ? 1 : wait_ms);
+    if (!kafka->message)
+        return handle_empty_queue(kafka);
+    struct reading *reading = reading_of(kafka, kafka->message);
+    if (kafka->message->err || !reading)
+        return handle_event(kafka, reading, error);
+    return handle_record(kafka, reading, record, error);
+}
+
+static void kafka_accept(struct input *input, const struct record *record)
+{
+    int64_t next = partition_next(record->partition);
+    record_mark_applied(record, next == NO_OFFSET ? record->offset : next);
+    record->partition->reading->unverified = false;
+    note_progress((struct kafka *)input, record->partition->reading);
+}
+
+static void kafka_committed(struct input *input, const struct offsets *offsets)
+{
+    kafka_group_update(((struct kafka *)input)->group, offsets);
+}
+
+static void kafka_close(struct input *input)
+{
+    struct kafka *kafka = (struct kafka *)input;
+    if (kafka->message)
+        rd_kafka_message_destroy(kafka->message);
+    kafka_group_close(kafka->group);
+    rd_kafka_destroy_flags(kafka->client, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    free(kafka->readings.items);
+    free(kafka->headers.items);
+    arena_free(&kafka->arena);
+    free(kafka);
+}
+
+struct input *kafka_open(const struct kafka_settings *settings, const struct staging *staging,
+                         struct offsets *offsets, struct error *error)
+{
+    rd_kafka_t *client = kafka_client_new(settings, error);
+    if (!client)
+        return NULL;
+    struct kafka *kafka = memory_new(1, sizeof *kafka);
+    kafka->input.next = kafka_next;
+    kafka->input.accept = kafka_accept;
+    kafka->input.measure = kafka_measure;
+    kafka->input.committed = kafka_committed;
+    kafka->input.close = kafka_close;
+    kafka->settings = settings;
+    kafka->client = client;
+    kafka->search = (struct topic_search){client, staging, settings->topics, offsets, false};
+    kafka->group = kafka_group_new(client);
+    kafka->opened_ms = clock_steady_ms();
+    return &kafka->input;
+}

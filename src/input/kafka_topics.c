@@ -1,0 +1,119 @@
+#include "input/kafka_topics.h"
+
+#include "base/log.h"
+#include "staging/match.h"
+
+enum {
+    METADATA_TIMEOUT_MS = 2000,
+    OFFSETS_TIMEOUT_MS = 10000,
+};
+
+/* Empty at the end. */
+static struct slice take_name(const char **list)
+{
+    static const char separators[] = ", \t";
+    struct slice name = {*list + strspn(*list, separators), 0};
+    name.size = strcspn(name.data, separators);
+    *list = name.data + name.size;
+    return name;
+}
+
+static bool is_listed(const char *list, const char *topic)
+{
+    for (struct slice name; (name = take_name(&list)).size;)
+        if (slice_is(name, topic))
+            return true;
+    return false;
+}
+
+static bool feeds(const struct topic_search *search, const struct source *source, const char *topic)
+{
+    return search->topics && !source->topic ? is_listed(search->topics, topic)
+                                            : match_topic(source, topic);
+}
+
+static bool is_wanted(const struct topic_search *search, const char *topic)
+{
+    if (!search->staging)
+        return is_listed(search->topics, topic);
+    LIST_EACH (source, search->staging->sources)
+        if (feeds(search, *source, topic))
+            return true;
+    return false;
+}
+
+static void report_missing(const struct topic_search *search, const rd_kafka_metadata_t *cluster)
+{
+    const char *list = search->topics ? search->topics : "";
+    for (struct slice name; (name = take_name(&list)).size;) {
+        bool exists = false;
+        for (int index = 0; index < cluster->topic_cnt; index++)
+            exists |= slice_is(name, cluster->topics[index].topic);
+        if (!exists)
+            log_write(LEVEL_WARNING, "there is no topic \"%.*s\" yet", SLICE_ARGS(name));
+    }
+    if (!search->staging)
+        return;
+    LIST_EACH (table, search->staging->tables) {
+        const struct source *source = (*table)->source;
+        bool fed = false;
+        for (int index = 0; index < cluster->topic_cnt; index++)
+            fed |= feeds(search, source, cluster->topics[index].topic);
+        if (!fed)
+            log_write(LEVEL_WARNING,
+                      "%s:%ld: table %s has no topic yet: none is named for \"%s\"; set \"topic\" "
+                      "on it, or give --topics",
+                      search->staging->path, (*table)->line, (*table)->name,
+                      source->topic ? source->topic : source->pattern);
+    }
+}
+
+/* One request to each broker, however many partitions there are. */
+static rd_kafka_resp_err_t query_ends(rd_kafka_t *client, struct extents *found, int64_t which)
+{
+    rd_kafka_topic_partition_list_t *list =
+        rd_kafka_topic_partition_list_new((int)found->all.count);
+    LIST_EACH (extent, found->all)
+        rd_kafka_topic_partition_list_add(list, extent->partition->topic, extent->partition->number)
+            ->offset = which;
+    rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(client, list, OFFSETS_TIMEOUT_MS);
+    LIST_EACH (extent, found->all) {
+        const rd_kafka_topic_partition_t *answer = rd_kafka_topic_partition_list_find(
+            list, extent->partition->topic, extent->partition->number);
+        *(which == RD_KAFKA_OFFSET_END ? &extent->high : &extent->low) = answer->offset;
+        if (!code && (answer->err || answer->offset < 0))
+            code = answer->err ? answer->err : RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
+    }
+    rd_kafka_topic_partition_list_destroy(list);
+    return code;
+}
+
+rd_kafka_resp_err_t kafka_topics_find(struct topic_search *search, struct extents *found)
+{
+    const rd_kafka_metadata_t *cluster;
+    rd_kafka_resp_err_t code =
+        rd_kafka_metadata(search->client, true, NULL, &cluster, METADATA_TIMEOUT_MS);
+    if (code)
+        return code;
+    if (!search->reported)
+        report_missing(search, cluster);
+    search->reported = true;
+    for (int index = 0; index < cluster->topic_cnt; index++) {
+        const rd_kafka_metadata_topic_t *topic = &cluster->topics[index];
+        if (strlen(topic->topic) > MAX_NAME_BYTES || !is_wanted(search, topic->topic))
+            continue;
+        code = code ? code : topic->err;
+        for (int place = 0; place < topic->partition_cnt; place++) {
+            struct partition *partition = offsets_partition(search->offsets, slice_of(topic->topic),
+                                                            topic->partitions[place].id);
+            if (!partition->reading)
+                LIST_ADD(found->all, (struct extent){.partition = partition});
+        }
+    }
+    rd_kafka_metadata_destroy(cluster);
+    if (!code && found->all.count)
+        code = query_ends(search->client, found, RD_KAFKA_OFFSET_BEGINNING);
+    if (!code && found->all.count)
+        code = query_ends(search->client, found, RD_KAFKA_OFFSET_END);
+    return code;
+}

@@ -1,0 +1,24 @@
+/* Finds the partitions to read, and where each begins and ends. */
+#pragma once
+
+#include "input/kafka_client.h"
+
+struct extent {
+    struct partition *partition;
+    int64_t low, high;
+};
+
+struct extents {
+    LIST(struct extent) all;
+};
+
+struct topic_search {
+    rd_kafka_t *client;
+    const struct staging *staging; /* or NULL */
+    const char *topics;            /* or NULL */
+    struct offsets *offsets;
+    bool reported; /* what has no topic */
+};
+
+/* Lists the wanted partitions that are not being read yet. On an error, try again later. */
+rd_kafka_resp_err_t kafka_topics_find(struct topic_search *search, struct extents *found);

@@ -1,0 +1,120 @@
+#include "input/kcat.h"
+
+#include "base/base64.h"
+#include "base/bounds.h"
+#include "base/json_write.h"
+#include "base/number.h"
+
+/* With Avro decoding, kcat embeds JSON where it otherwise has a string; `text` serves for both. */
+static struct slice read_bytes(struct kcat_reader *reader, const struct json *node, bool in_base64,
+                               struct record *record)
+{
+    if (!node || node->kind == JSON_NULL)
+        return (struct slice){0};
+    struct slice bytes = in_base64 ? base64_decode(&reader->arena, node->text) : node->text;
+    if (!bytes.data)
+        record->damage = "the line says that it is in base64, and is not";
+    return bytes.data ? bytes : node->text;
+}
+
+static void read_headers(struct kcat_reader *reader, const struct json *headers, bool in_base64,
+                         struct record *record)
+{
+    reader->headers.count = 0;
+    const struct json *name = NULL;
+    JSON_EACH (node, headers) {
+        if (headers->kind == JSON_ARRAY && !name) {
+            name = node;
+            continue;
+        }
+        LIST_ADD(reader->headers, (struct header){name ? name->text : node->name,
+                                                  read_bytes(reader, node, in_base64, record)});
+        name = NULL;
+    }
+    record->headers = reader->headers.items;
+    record->header_count = reader->headers.count;
+}
+
+bool kcat_read(struct kcat_reader *reader, const struct json *line, struct offsets *offsets,
+               struct record *record)
+{
+    struct slice topic = json_get_text(line, "topic");
+    if (topic.size == 0 || topic.size > MAX_NAME_BYTES || memchr(topic.data, '\0', topic.size))
+        return false;
+    const struct json *payload = json_get(line, "payload");
+    int64_t number;
+    int64_t offset;
+    if (!payload || !number_parse_integer(json_get_text(line, "partition"), &number) ||
+        !number_parse_integer(json_get_text(line, "offset"), &offset) || number < 0 ||
+        number > INT32_MAX || offset < 0 || offset == INT64_MAX)
+        return false;
+
+    arena_reset(&reader->arena);
+    bool in_base64 = slice_is(json_get_text(line, "encoding"), "base64");
+    record->partition = offsets_partition(offsets, topic, (int32_t)number);
+    record->topic = record->partition->topic;
+    record->offset = offset;
+    record->key = read_bytes(reader, json_get(line, "key"), in_base64, record);
+    const struct json *headers = json_get(line, "headers");
+    if (headers)
+        read_headers(reader, headers, in_base64, record);
+    if (json_get(line, "payload_error"))
+        record->damage = "kcat could not decode the message; capture it again"; /* keeps the line */
+    else
+        record->value = read_bytes(reader, payload, in_base64, record);
+    return true;
+}
+
+void kcat_reader_free(struct kcat_reader *reader)
+{
+    arena_free(&reader->arena);
+    free(reader->headers.items);
+}
+
+static bool is_all_text(const struct record *record)
+{
+    for (size_t index = 0; index < record->header_count; index++)
+        if (!json_is_utf8(record->headers[index].value))
+            return false;
+    return json_is_utf8(record->key) && json_is_utf8(record->value);
+}
+
+static void write_bytes(struct buffer *out, struct slice bytes, bool as_text)
+{
+    struct value value = value_of_bytes(!bytes.data ? VALUE_NULL
+                                        : as_text   ? VALUE_TEXT
+                                                    : VALUE_BLOB,
+                                        bytes);
+    json_write_value(out, &value);
+}
+
+void kcat_write(struct buffer *out, const struct record *record)
+{
+    bool as_text = is_all_text(record);
+    buffer_add_byte(out, '{');
+    json_write_text_member(out, "topic", record->topic);
+    json_write_integer_member(out, "partition", record->partition->number);
+    json_write_integer_member(out, "offset", record->offset);
+    json_write_text_member(out, "tstype", record->time_type);
+    json_write_integer_member(out, "ts", record->time_ms);
+    json_write_integer_member(out, "broker", record->broker);
+    if (!as_text)
+        json_write_text_member(out, "encoding", "base64");
+    if (record->header_count) {
+        json_write_name(out, slice_of("headers"));
+        buffer_add_byte(out, '[');
+        for (size_t index = 0; index < record->header_count; index++) {
+            const struct header *header = &record->headers[index];
+            json_write_comma(out);
+            write_bytes(out, header->name, json_is_utf8(header->name));
+            json_write_comma(out);
+            write_bytes(out, header->value, as_text);
+        }
+        buffer_add_byte(out, ']');
+    }
+    json_write_name(out, slice_of("key"));
+    write_bytes(out, record->key, as_text);
+    json_write_name(out, slice_of("payload"));
+    write_bytes(out, record->value, as_text);
+    buffer_add_text(out, "}\n");
+}

@@ -1,0 +1,19 @@
+/* The lines that `kcat -J` writes, which carry a record's topic, partition, offset and key. */
+#pragma once
+
+#include "base/buffer.h"
+#include "batch/record.h"
+
+/* Starts zeroed. */
+struct kcat_reader {
+    struct arena arena;
+    LIST(struct header) headers;
+};
+
+/* False, leaving `record` alone, if `line` is something else. */
+bool kcat_read(struct kcat_reader *reader, const struct json *line, struct offsets *offsets,
+               struct record *record);
+void kcat_reader_free(struct kcat_reader *reader);
+
+/* Appends a line. A record that is not all UTF-8 is written in base64, and says so. */
+void kcat_write(struct buffer *out, const struct record *record);
