@@ -51,8 +51,7 @@ set_tests_properties(real_broker PROPERTIES LABELS broker)
 
 add_test(NAME demo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/demo/check ${PROJECT_BINARY_DIR})
 
-foreach(folder bench unit)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-        add_subdirectory(${folder})
-    endif()
-endforeach()
+add_subdirectory(bench)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/unit/CMakeLists.txt)
+    add_subdirectory(unit)
+endif()

@@ -128,7 +128,8 @@ static void send_tpcc_file(const char *topic, const char *table, const char *key
     const char *key = NULL;
     while (rest && *rest) {
         const char *value = strsep(&rest, "\n");
-        if (*value) {
+        bool tombstone = *value != '{';
+        if (!tombstone) {
             const json_t *payload = json_object_get(parse_json(value), "payload");
             bool deleted = strcmp(string_member(payload, "op"), "d") == 0;
             const json_t *row = json_object_get(payload, deleted ? "before" : "after");
@@ -137,7 +138,7 @@ static void send_tpcc_file(const char *topic, const char *table, const char *key
                 json_object_set(fields, columns.items[i], json_object_get(row, columns.items[i]));
             key = json_text(fields);
         }
-        SEND_RECORD(topic, .key = key, .value = *value ? value : NULL);
+        SEND_RECORD(topic, .key = key, .value = tombstone ? NULL : value);
     }
 }
 

@@ -25,20 +25,31 @@ TEST(get_nests_each_child_table_under_its_parent_row)
     expect_json(get_instance("Customer", "2"), "{id:2, orders:[]}");
 }
 
-TEST(get_gives_rows_in_key_order)
+/* Inserts the keys backwards. */
+static void expect_key_order(const char *const *sorted)
 {
     write_customer_staging("<table name='customer' key='id'><table name='item' key='a b'>"
                            "<link column='c' parent='id'/></table></table>");
     INSERT("customer", "id:1");
-    const char *rows[] = {"a:-20,b:'x'", "a:-3,b:'x'", "a:2,b:'ab'", "a:2,b:'b'",
-                          "a:2.5,b:'x'", "a:10,b:'a'", "a:300,b:'a'"};
+    lines keys = lines_of(sorted);
     const char *expected = "";
-    for (size_t i = COUNT_OF(rows); i-- > 0;) {
-        INSERT("item", format("%s,c:1", rows[i]), .key = rows[i]);
-        expected = format(",{%s,c:1}%s", rows[i], expected);
+    for (size_t i = keys.count; i-- > 0;) {
+        INSERT("item", format("%s,c:1", keys.items[i]), .key = keys.items[i]);
+        expected = format(",{%s,c:1}%s", keys.items[i], expected);
     }
     replay();
     expect_json(get_instance("Customer", "1"), format("{id:1, item:[%s]}", expected + 1));
+}
+
+TEST(get_gives_rows_in_key_order)
+{
+    expect_key_order(
+        WORDS("a:-20,b:'x'", "a:-3,b:'x'", "a:2,b:'ab'", "a:2,b:'b'", "a:10,b:'a'", "a:300,b:'a'"));
+}
+
+TEST(get_orders_fractional_keys_as_numbers)
+{
+    expect_key_order(WORDS("a:2,b:0", "a:2.5,b:0", "a:10,b:0", "a:10.5,b:0"));
 }
 
 TEST(dump_line_has_lu_iid_table_and_row)

@@ -20,7 +20,7 @@ static const char *capture_of(const char *offsets)
     write_shop_staging();
     forget_topics();
     for (int id = 0; id < 10; id++)
-        INSERT("customer", format("id:%d", id));
+        INSERT("customer", format("id:%d", id), .at = 1 + id);
     lines all = take_sent(), chosen = {0};
     for (const char *digit = offsets; *digit; digit++)
         lines_add(&chosen, all.items[*digit - '0']);

@@ -176,12 +176,30 @@ static bool choose_change(const database *data, message *meaning)
     return true;
 }
 
+/* Until the truncate's partition is read, a Debezium key change onto a truncated row looks like
+ * `SET n = n + 1`, so the newest change of each key does not tell what the store holds. */
+static bool lands_on_a_truncated_row(const history *past, const message *meaning)
+{
+    int source = meaning->source, key = key_of(source, &meaning->after);
+    if (past->wire == GOLDENGATE_COMPRESSED || operation(meaning) != 'u' ||
+        key == key_of(source, &meaning->before))
+        return false;
+    const message *newest = NULL;
+    for (const message *sent = past->log; sent < past->log + past->count; sent++) {
+        const row *keyed = sent->after.present ? &sent->after : &sent->before;
+        if (sent->source == source && keyed->present && key_of(source, keyed) == key &&
+            (!newest || sent->at >= newest->at))
+            newest = sent;
+    }
+    return newest && newest->after.present;
+}
+
 static void make_history(history *past)
 {
     int first_message[CHANGES];
     for (int index = 0, resend_floor = SNAPSHOT_ROWS; index < CHANGES; index++) {
         message meaning = {.at = index < SNAPSHOT_ROWS ? 0 : index};
-        while (!choose_change(&past->data, &meaning)) {
+        while (!choose_change(&past->data, &meaning) || lands_on_a_truncated_row(past, &meaning)) {
         }
         apply(&past->data, &meaning);
         first_message[index] = past->count;

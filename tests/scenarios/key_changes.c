@@ -111,6 +111,18 @@ TEST(row_is_set_aside_by_a_key_change_in_two_halves)
     EXPECT_ROWS("orders", "id note", "1: 11 'a'", "2: 12 'b'");
 }
 
+TEST(row_that_a_truncate_read_late_had_deleted_is_not_taken_for_the_moving_one)
+{
+    open_shop();
+    INSERT("orders", "id:11, customer_id:2, note:'truncated'", .at = 100);
+    INSERT("orders", "id:10, customer_id:1, note:'a'", .at = 300);
+    send_debezium_key_change(10, 11, "customer_id:1, note:'a'", 400);
+    send_debezium_key_change(11, 12, "customer_id:1, note:'a'", 500);
+    TRUNCATE("orders", .at = 200, .partition = 1);
+    replay();
+    EXPECT_ROWS("orders", "id note", "1: 12 'a'");
+}
+
 TEST(key_change_stale_for_the_old_key_leaves_that_row_and_borrows_nothing)
 {
     use_goldengate();

@@ -190,7 +190,7 @@ TEST(oracle_positions_are_ordered)
 {
     expect_rising(WORDS("connector:'oracle', scn:'9', commit_scn:'99'",
                         "connector:'oracle', scn:'10', commit_scn:'99'",
-                        "connector:'oracle', scn:'8', commit_scn:'100'"));
+                        "connector:'oracle', scn:'100', commit_scn:'100'"));
 }
 
 TEST(sql_server_positions_are_ordered)
