@@ -32,7 +32,7 @@ slice trimmed(const char *start, const char *end)
 }
 
 /* Most strings have no escapes, and are used where they lie. Reads into the padding. */
-bool plain_string(const char *start, slice *text)
+simdjson_inline bool plain_string(const char *start, slice *text)
 {
     const uint64_t ones = 0x0101010101010101;
     for (const char *at = start;; at += sizeof(uint64_t)) {
@@ -65,8 +65,8 @@ error_code add_members(json_parser *self, ondemand::value &value, int depth)
     ondemand::object object;
     SIMDJSON_TRY(value.get_object().get(object));
     for (auto result : object) {
-        ondemand::field field;
-        SIMDJSON_TRY(std::move(result).get(field));
+        SIMDJSON_TRY(result.error());
+        ondemand::field &field = result.value_unsafe();
         slice name;
         if (!plain_string(field.key().raw(), &name))
             SIMDJSON_TRY(unescaped(field.unescaped_key(), &name));
@@ -94,7 +94,7 @@ error_code skip_members(ondemand::value &value)
     return object.raw_json().error();
 }
 
-error_code add_container(json_parser *self, ondemand::value &value, const char *start, int depth)
+error_code add_container(json_parser *self, ondemand::value value, const char *start, int depth)
 {
     if (depth > MAX_JSON_DEPTH)
         return simdjson::DEPTH_ERROR;

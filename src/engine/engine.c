@@ -104,14 +104,15 @@ static void forget_old_deletes(struct engine *engine, int64_t now_ms)
 
 bool engine_commit(struct engine *engine, struct batch *batch, struct error *error)
 {
-    struct db *db = &engine->store->db;
     int64_t now_ms = clock_wall_ms();
     store_begin_write(engine->store, batch);
     engine->messages_since_forgetting += batch->messages;
     forget_old_deletes(engine, now_ms);
     int64_t stale = finder_apply(engine->finder, batch, now_ms);
-    int64_t dead_letters = ledger_save(db, batch, now_ms);
-    if (!db_commit(db, error))
+    int64_t dead_letters = ledger_save(&engine->store->db, batch, now_ms);
+    counts_add(&engine->store->counts, COUNT_DEAD_LETTERS, 0, dead_letters);
+    counts_add(&engine->store->counts, COUNT_MESSAGES, 0, batch->messages);
+    if (!store_commit(engine->store, error))
         return false;
     struct totals *totals = &engine->totals;
     totals->messages += batch->messages;

@@ -1,7 +1,6 @@
 #include "finder/finder.h"
 
 #include "finder/merge.h"
-#include "store/counts.h"
 #include "store/layout.h"
 
 struct finder {
@@ -78,7 +77,7 @@ static enum outcome apply_truncate(struct slots *slots, const struct stamp *trun
 
 int64_t finder_apply(struct finder *finder, struct batch *batch, int64_t now_ms)
 {
-    struct db *db = &finder->store->db;
+    struct counts *counts = &finder->store->counts;
     int64_t stale = 0;
     batch_arrange(batch);
     /* Any order of sources is right. Parents first spares new rows a visit from above. */
@@ -95,12 +94,13 @@ int64_t finder_apply(struct finder *finder, struct batch *batch, int64_t now_ms)
                 outcomes[apply_truncate(slots, &part->truncate)]++;
             routing_settle(finder->routing, source);
         }
-        counts_add(db, COUNT_CHANGES, source->id,
+        counts_add(counts, COUNT_CHANGES, source->id,
                    outcomes[OUTCOME_APPLIED] + outcomes[OUTCOME_STALE] + outcomes[OUTCOME_IGNORED]);
-        counts_add(db, COUNT_STALE, source->id, outcomes[OUTCOME_STALE]);
-        counts_add(db, COUNT_IGNORED, source->id, outcomes[OUTCOME_IGNORED]);
+        counts_add(counts, COUNT_STALE, source->id, outcomes[OUTCOME_STALE]);
+        counts_add(counts, COUNT_IGNORED, source->id, outcomes[OUTCOME_IGNORED]);
         stale += outcomes[OUTCOME_STALE];
     }
+    routing_finish(finder->routing);
     return stale;
 }
 

@@ -2,12 +2,11 @@
 
 #include "base/key.h"
 #include "finder/affected.h"
-#include "store/counts.h"
 #include "store/layout.h"
 #include "store/linked.h"
 
 enum {
-    MAX_PENDING_BYTES = 12 * MIB
+    MAX_PENDING_BYTES = 24 * MIB
 };
 
 struct table_work {
@@ -291,10 +290,10 @@ static void write_entries(struct tree *tree, const struct sorter *sorted)
 
 static void apply_sums(struct routing *routing, const struct route *route);
 
-static void apply_large_sums(struct routing *routing, const struct table *table)
+static void apply_sums_over(struct routing *routing, const struct table *table, size_t bytes)
 {
     LIST_EACH (route, table->routes)
-        if (sorter_bytes(&routing->routes[(*route)->id].sums) > MAX_PENDING_BYTES)
+        if (sorter_bytes(&routing->routes[(*route)->id].sums) > bytes)
             apply_sums(routing, *route);
 }
 
@@ -316,7 +315,7 @@ static void turn_rows(struct routing *routing, const struct table *table, struct
         pack_route_values(routing, &routing->payload, table, row->values);
         LIST_EACH (turn, turns->all)
             pass_down(routing, table, buffer_slice(&routing->payload), *turn);
-        apply_large_sums(routing, table);
+        apply_sums_over(routing, table, MAX_PENDING_BYTES);
     }
 }
 
@@ -416,20 +415,6 @@ static void apply_sums(struct routing *routing, const struct route *route)
     free(turns.all.items);
 }
 
-static void settle_below(struct routing *routing, const struct table *table)
-{
-    struct table_work *work = &routing->tables[table->id];
-    LIST_EACH (route, table->routes) {
-        if (routing->routes[(*route)->id].sums.entries.count)
-            apply_sums(routing, *route);
-    }
-    LIST_EACH (child, table->children)
-        settle_below(routing, *child);
-    counts_add(&routing->store->db, COUNT_MEMBERS, table->id, work->members);
-    counts_add(&routing->store->db, COUNT_INSTANCES, table->id, work->instances);
-    work->members = work->instances = 0;
-}
-
 void routing_settle(struct routing *routing, const struct source *source)
 {
     LIST_EACH (table, source->tables) {
@@ -441,7 +426,19 @@ void routing_settle(struct routing *routing, const struct source *source)
         sorter_free(&work->notes);
     }
     LIST_EACH (table, source->tables)
-        settle_below(routing, *table);
-    affected_write(&routing->affected);
+        apply_sums_over(routing, *table, 0);
     arena_reset(&routing->arena);
+}
+
+void routing_finish(struct routing *routing)
+{
+    struct store *store = routing->store;
+    LIST_EACH (table, store->staging->tables) {
+        struct table_work *work = &routing->tables[(*table)->id];
+        apply_sums_over(routing, *table, 0);
+        counts_add(&store->counts, COUNT_MEMBERS, (*table)->id, work->members);
+        counts_add(&store->counts, COUNT_INSTANCES, (*table)->id, work->instances);
+        work->members = work->instances = 0;
+    }
+    affected_write(&routing->affected);
 }

@@ -24,3 +24,6 @@ void routing_note(struct routing *routing, const struct source *source, struct s
 bool routing_is_full(const struct routing *routing, const struct source *source);
 /* The noted rows, all of this source, must have been written. */
 void routing_settle(struct routing *routing, const struct source *source);
+/* Carries what settling began down to the leaves. Sums for the routes of other sources wait until
+ * their own turn or this, so that each route is written in one pass. */
+void routing_finish(struct routing *routing);

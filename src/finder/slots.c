@@ -1,7 +1,6 @@
 #include "finder/slots.h"
 
 #include "base/key.h"
-#include "store/counts.h"
 #include "store/layout.h"
 
 /* Small enough that the pages just read are still in the CPU's cache when they are written. */
@@ -187,8 +186,8 @@ void slots_write(struct slots *slots)
     }
     tree_finish(slots->rows);
     tree_finish(slots->gone);
-    counts_add(&slots->store->db, COUNT_ROWS, slots->source->id, rows);
-    counts_add(&slots->store->db, COUNT_INCOMPLETE, slots->source->id, incomplete);
+    counts_add(&slots->store->counts, COUNT_ROWS, slots->source->id, rows);
+    counts_add(&slots->store->counts, COUNT_INCOMPLETE, slots->source->id, incomplete);
     slots->loaded.count = 0;
     map_free(&slots->by_key);
     arena_reset(&slots->arena);

@@ -1,7 +1,6 @@
 #include "query/status.h"
 
 #include "base/json_write.h"
-#include "store/counts.h"
 #include "store/layout.h"
 #include "store/ledger.h"
 

@@ -13,13 +13,24 @@ static const char *const names[] = {
     [COUNT_INSTANCES] = "instances",
 };
 
-void counts_add(struct db *db, enum count count, size_t subject, int64_t amount)
+void counts_add(struct counts *counts, enum count count, size_t subject, int64_t amount)
 {
-    if (amount != 0)
-        DB_RUN(db,
-               "INSERT INTO _count VALUES (?, ?, ?)"
-               " ON CONFLICT DO UPDATE SET value = value + excluded.value",
-               "tii", names[count], (int64_t)subject, amount);
+    size_t index = subject * COUNT_KINDS + count;
+    while (counts->amounts.count <= index)
+        LIST_ADD(counts->amounts, 0);
+    counts->amounts.items[index] += amount;
+}
+
+void counts_write(struct counts *counts, struct db *db)
+{
+    for (size_t index = 0; index < counts->amounts.count; index++)
+        if (counts->amounts.items[index] != 0)
+            DB_RUN(db,
+                   "INSERT INTO _count VALUES (?, ?, ?)"
+                   " ON CONFLICT DO UPDATE SET value = value + excluded.value",
+                   "tii", names[index % COUNT_KINDS], (int64_t)(index / COUNT_KINDS),
+                   counts->amounts.items[index]);
+    counts->amounts.count = 0;
 }
 
 int64_t counts_get(struct db *db, enum count count, size_t subject)

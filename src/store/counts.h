@@ -17,7 +17,14 @@ enum count {
     /* Of a table. */
     COUNT_MEMBERS,   /* rows that are in some instance */
     COUNT_INSTANCES, /* of a root */
+    COUNT_KINDS,
 };
 
-void counts_add(struct db *db, enum count count, size_t subject, int64_t amount);
+/* Additions that are yet to be written. Starts zeroed. */
+struct counts {
+    LIST(int64_t) amounts;
+};
+
+void counts_add(struct counts *counts, enum count count, size_t subject, int64_t amount);
+void counts_write(struct counts *counts, struct db *db);
 int64_t counts_get(struct db *db, enum count count, size_t subject);

@@ -1,5 +1,7 @@
 #include "store/db.h"
 
+#include "store/wal_buffer.h"
+
 #include <pthread.h>
 #include <stdarg.h>
 
@@ -27,10 +29,13 @@ static void check(struct db *db, int code)
         fail(db, code);
 }
 
+static const char *writer_vfs;
+
 static void set_up_library(void)
 {
     /* Counting memory takes a lock at each allocation. Refused if SQLite is already in use. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    writer_vfs = wal_buffer_register();
 }
 
 void db_open(struct db *db, const char *path, bool writable)
@@ -40,7 +45,7 @@ void db_open(struct db *db, const char *path, bool writable)
     db->path = arena_copy(&db->arena, slice_of(path)).data;
     int mode = writable ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
     check(db, sqlite3_open_v2(path, &db->handle, mode | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE,
-                              NULL));
+                              writable ? writer_vfs : NULL));
     if (db->error.status == STATUS_OK)
         sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
 }

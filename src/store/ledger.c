@@ -1,7 +1,5 @@
 #include "store/ledger.h"
 
-#include "store/counts.h"
-
 static struct partition *partition_of_row(struct offsets *offsets, sqlite3_stmt *query)
 {
     struct slice topic = db_column_bytes(query, 0);
@@ -83,7 +81,5 @@ int64_t ledger_save(struct db *db, const struct batch *batch, int64_t now_ms)
     int64_t added = 0;
     LIST_EACH (letter, batch->dead_letters)
         added += save_dead_letter(db, letter, now_ms);
-    counts_add(db, COUNT_DEAD_LETTERS, 0, added);
-    counts_add(db, COUNT_MESSAGES, 0, batch->messages);
     return added;
 }

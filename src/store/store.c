@@ -1,7 +1,6 @@
 #include "store/store.h"
 
 #include "staging/plan.h"
-#include "store/counts.h"
 #include "store/layout.h"
 
 #include <errno.h>
@@ -11,8 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char writer_settings[] = "PRAGMA page_size = 4096;"
-                                      "PRAGMA journal_mode = WAL;"
+static const char writer_settings[] = "PRAGMA journal_mode = WAL;"
                                       "PRAGMA synchronous = FULL;"
                                       "PRAGMA cache_size = -16384;"
                                       "PRAGMA secure_delete = OFF;"
@@ -34,6 +32,7 @@ void store_close(struct store *store)
         close(store->lock);
     catalog_free(&store->catalog);
     staging_free(store->own_staging);
+    free(store->counts.amounts.items);
     free(store);
 }
 
@@ -247,7 +246,7 @@ void store_begin_write(struct store *store, const struct batch *batch)
 {
     DB_RUN(&store->db, "BEGIN IMMEDIATE", "");
     store->commit++;
-    counts_add(&store->db, COUNT_COMMITS, 0, 1);
+    counts_add(&store->counts, COUNT_COMMITS, 0, 1);
     LIST_EACH (source, store->staging->sources)
         add_columns(store, batch, *source);
     LIST_EACH (upstream, batch->upstreams) {
@@ -256,6 +255,12 @@ void store_begin_write(struct store *store, const struct batch *batch)
                (int64_t)store->catalog.upstreams.count, (int64_t)upstream->source, upstream->server,
                upstream->name, upstream->topic);
     }
+}
+
+bool store_commit(struct store *store, struct error *error)
+{
+    counts_write(&store->counts, &store->db);
+    return db_commit(&store->db, error);
 }
 
 void store_save_truncate(struct store *store, const struct stamp *truncate)

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "batch/batch.h"
-#include "store/db.h"
+#include "store/counts.h"
 
 struct store {
     struct db db;
     const struct staging *staging;
     struct catalog catalog;
+    struct counts counts;
     int64_t commit; /* the number of the one that is being written */
 
     struct staging *own_staging;
@@ -26,6 +27,7 @@ void store_close(struct store *store);
 void store_begin_read(struct store *store);
 /* Starts the transaction for a batch, and takes in the batch's additions to the catalog. */
 void store_begin_write(struct store *store, const struct batch *batch);
+bool store_commit(struct store *store, struct error *error);
 
 /* Fills a copy of the catalog, for a decoder. */
 void store_load_catalog(struct store *store, struct catalog *catalog);
