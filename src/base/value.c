@@ -18,6 +18,37 @@ bool value_equal(const struct value *left, const struct value *right)
            slice_equal(value_bytes(left), value_bytes(right));
 }
 
+static int rank_of(const struct value *value)
+{
+    if (value_is_null(value))
+        return 0;
+    return !value_has_bytes(value) || value->kind == VALUE_FRACTION
+               ? 1
+               : 2 + (value->kind == VALUE_BLOB);
+}
+
+static long double size_of(const struct value *number)
+{
+    if (number->kind != VALUE_FRACTION)
+        return number->kind == VALUE_REAL ? (long double)number->real
+                                          : (long double)number->integer;
+    struct buffer text = {0};
+    buffer_add(&text, value_bytes(number));
+    long double size = strtold(buffer_text(&text), NULL);
+    buffer_free(&text);
+    return size;
+}
+
+int value_compare(const struct value *left, const struct value *right)
+{
+    int rank = rank_of(left);
+    if (rank != rank_of(right) || rank == 0)
+        return rank - rank_of(right);
+    if (rank > 1)
+        return slice_compare(value_bytes(left), value_bytes(right));
+    return (size_of(left) > size_of(right)) - (size_of(left) < size_of(right));
+}
+
 void value_write_text(struct buffer *out, const struct value *value)
 {
     static const char hexadecimal[] = "0123456789abcdef";

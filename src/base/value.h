@@ -66,6 +66,8 @@ static inline struct slice value_bytes(const struct value *value)
 
 /* Whether SQL would read the same from both. */
 bool value_equal(const struct value *left, const struct value *right);
+/* Orders NULL, then numbers by size, then text, then blobs. */
+int value_compare(const struct value *left, const struct value *right);
 /* Appends the text of a value that is in canonical form; a blob's is hexadecimal. */
 void value_write_text(struct buffer *out, const struct value *value);
 

@@ -130,6 +130,8 @@ static enum outcome leave_key(struct slots *slots, struct slot *slot, const stru
         *moving = *aside;
         drop_aside(slots, slot);
         if (!is_stale(slots, slot, stamp)) {
+            struct row witness = {.values = slots_new_values(slots), .stamp = aside->stamp};
+            slots_put_aside(slots, slot->key, slot->key, &witness);
             slot->row.stamp = *stamp;
             slot->row.vacated = true;
         }
@@ -140,6 +142,18 @@ static enum outcome leave_key(struct slots *slots, struct slot *slot, const stru
     if (holds_own_row(slot, stamp))
         *moving = slot->row;
     return delete_row(slots, slot, stamp);
+}
+
+/* A late delete or truncate can show that the row which a key change took from the aside had
+ * already ended. Then it was the row here that moved. */
+static void correct_vacated(struct slots *slots, struct slot *slot, const struct stamp *ending)
+{
+    const struct row *witness =
+        slot->row.vacated ? slots_find_aside(slots, slot->key, slot->key) : NULL;
+    if (witness && !stamp_outlives(&witness->stamp, ending)) {
+        struct stamp key_change = slot->row.stamp;
+        delete_row(slots, slot, &key_change);
+    }
 }
 
 /* ---- Arriving at a key ---- */
@@ -237,6 +251,8 @@ static enum outcome apply_stale(struct slots *slots, struct slot *slot, struct c
         fill_gaps(slots, slot, &earlier, false);
     } else if (change->kind == CHANGE_DELETE && row_set_aside(slots, slot, &change->stamp)) {
         drop_aside(slots, slot); /* that row was never going to move: this delete was late */
+    } else if (change->kind == CHANGE_DELETE) {
+        correct_vacated(slots, slot, &change->stamp);
     }
     return OUTCOME_STALE;
 }
@@ -266,4 +282,6 @@ void merge_truncate(struct slots *slots, struct slot *slot, const struct stamp *
         drop_aside(slots, slot);
     if (!stamp_outlives(&slot->row.stamp, truncate))
         remove_row(slots, slot);
+    else
+        correct_vacated(slots, slot, truncate);
 }

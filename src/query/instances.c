@@ -7,6 +7,7 @@
 
 struct table_reader {
     struct linked *rows;
+    struct buffer link;
     struct tree *holdings;     /* of a root */
     LIST(struct slice) labels; /* "name": for each column */
 };
@@ -34,6 +35,7 @@ void instances_close(struct instances *instances)
         linked_close(instances->tables[id].rows);
         tree_close(instances->tables[id].holdings);
         free(instances->tables[id].labels.items);
+        buffer_free(&instances->tables[id].link);
     }
     arena_free(&instances->arena);
     buffer_free(&instances->scratch);
@@ -96,25 +98,84 @@ static void write_columns(struct instances *instances, const struct table *table
     }
 }
 
+static void write_subtree(struct instances *instances, const struct table *table,
+                          const struct row *row, struct buffer *out);
+
+static void write_element(struct instances *instances, const struct table *table,
+                          const struct row *row, struct buffer *out)
+{
+    json_write_comma(out);
+    write_subtree(instances, table, row, out);
+    buffer_add_byte(out, '}');
+}
+
+static bool has_fraction_in_key(const struct table *table, const struct row *row)
+{
+    for (size_t column = 0; column < table->source->key.count; column++)
+        if (row->values[column].kind == VALUE_FRACTION)
+            return true;
+    return false;
+}
+
+static int compare_keys(const void *left, const void *right, void *table)
+{
+    int order = 0;
+    for (size_t column = 0; !order && column < ((struct table *)table)->source->key.count; column++)
+        order = value_compare(&((const struct row *)left)->values[column],
+                              &((const struct row *)right)->values[column]);
+    return order;
+}
+
+/* A fraction in a key is stored as text, and so not among the numbers where it belongs. */
+static void write_resorted(struct instances *instances, const struct table *table,
+                           struct slice link, struct buffer *out)
+{
+    const struct table_reader *reader = &instances->tables[table->id];
+    size_t width = reader->labels.count;
+    struct arena arena = {0};
+    LIST(struct row) rows = {0};
+    for (const struct row *row = linked_first(reader->rows, link); row;
+         row = linked_next(reader->rows)) {
+        struct row *copy = LIST_ADD(rows, *row);
+        size_t size = width * sizeof *row->values;
+        copy->values = memcpy(arena_new(&arena, size), row->values, size);
+        row_keep(copy, width, &arena);
+    }
+    if (rows.items)
+        qsort_r(rows.items, rows.count, sizeof *rows.items, compare_keys, (void *)table);
+    LIST_EACH (row, rows)
+        write_element(instances, table, row, out);
+    free(rows.items);
+    arena_free(&arena);
+}
+
+static void write_children(struct instances *instances, const struct table *table,
+                           const struct row *parent, struct buffer *out)
+{
+    struct table_reader *reader = reader_of(instances, table);
+    const struct columns *columns = &table->route->columns;
+    size_t start = out->size;
+    reader->link.size = 0;
+    if (!key_add_columns(&reader->link, parent->values, columns->at, columns->count))
+        return;
+    const struct row *row = linked_first(reader->rows, buffer_slice(&reader->link));
+    for (; row && !has_fraction_in_key(table, row); row = linked_next(reader->rows))
+        write_element(instances, table, row, out);
+    if (row) {
+        out->size = start;
+        write_resorted(instances, table, buffer_slice(&reader->link), out);
+    }
+}
+
 /* Leaves the object open. */
 static void write_subtree(struct instances *instances, const struct table *table,
                           const struct row *row, struct buffer *out)
 {
     write_columns(instances, table, row, true, out);
     LIST_EACH (child, table->children) {
-        struct linked *rows = reader_of(instances, *child)->rows;
-        const struct columns *columns = &(*child)->route->columns;
         json_write_name(out, slice_of((*child)->name));
         buffer_add_byte(out, '[');
-        instances->scratch.size = 0;
-        bool links = key_add_columns(&instances->scratch, row->values, columns->at, columns->count);
-        for (const struct row *below = links ? linked_first(rows, buffer_slice(&instances->scratch))
-                                             : NULL;
-             below; below = linked_next(rows)) {
-            json_write_comma(out);
-            write_subtree(instances, *child, below, out);
-            buffer_add_byte(out, '}');
-        }
+        write_children(instances, *child, row, out);
         buffer_add_byte(out, ']');
     }
 }
