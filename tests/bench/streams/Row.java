@@ -50,8 +50,11 @@ final class Row {
         return "{\"id\":" + reference(row) + "}";
     }
 
-    /** The child with its parent's IID. */
+    /** The child with its parent's IID, or null, which deletes it, if it has no parent. */
     static byte[] place(byte[] child, byte[] parent) {
+        if (parent == null) {
+            return null;
+        }
         return ByteBuffer.wrap(child.clone()).putLong(reference(parent)).array();
     }
 }

@@ -30,6 +30,7 @@ public final class StreamsJob {
     private static final String TOPIC_PREFIX = "shop.public.";
     private static final List<String> TABLES =
             List.of("customer", "address", "orders", "order_line", "payment");
+    private static final List<String> PARENTS = List.of("customer", "orders");
     // A new name each time, so that a run never resumes an earlier one.
     private static final String APPLICATION = "streams-" + System.currentTimeMillis();
 
@@ -72,8 +73,9 @@ public final class StreamsJob {
 
     private static KTable<String, byte[]> child(
             StreamsBuilder builder, String table, String link, KTable<String, byte[]> parent) {
+        // The inner join leaves stale rows behind when an update races with its parent's delete.
         return source(builder, table, link, table + "-source")
-                .join(parent, (byte[] row) -> Row.parentKey(row), Row::place, store(table));
+                .leftJoin(parent, (byte[] row) -> Row.parentKey(row), Row::place, store(table));
     }
 
     private static KTable<String, byte[]> source(
@@ -84,8 +86,11 @@ public final class StreamsJob {
     }
 
     private static Materialized<String, byte[], KeyValueStore<Bytes, byte[]>> store(String name) {
-        return Materialized.<String, byte[], KeyValueStore<Bytes, byte[]>>as(name)
+        var store = Materialized.<String, byte[], KeyValueStore<Bytes, byte[]>>as(name)
                 .withKeySerde(Serdes.String()).withValueSerde(Serdes.ByteArray());
+        // A parent that comes and goes within one cache flush is never announced as deleted,
+        // though children have joined it in the meantime, so parents cannot be cached.
+        return PARENTS.contains(name) ? store.withCachingDisabled() : store;
     }
 
     /** A commit follows its output, so the job is done once every topic it reads is committed. */
