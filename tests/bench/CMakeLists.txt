@@ -1,4 +1,4 @@
-# The benchmark's tools. scripts/bench builds this folder alone, which leaves the product's build be.
+# The benchmark's tools. scripts/bench builds this folder alone, apart from the product's build.
 cmake_minimum_required(VERSION 3.16)
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
     project(iidfinder_bench C)

@@ -79,7 +79,7 @@ public final class TallySink implements DynamicTableSinkFactory {
     private record Writer(Tally tally) implements SinkWriter<RowData> {
         @Override
         public void write(RowData row, Context context) {
-            // Customers come straight from their source, so the first row marks the end of start-up.
+            // Customers come straight from their source, so the first row ends start-up.
             if (!STARTED.get() && !STARTED.getAndSet(true)) {
                 System.out.println("started");
             }

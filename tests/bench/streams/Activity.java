@@ -8,13 +8,13 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.ProcessingContext;
 
-/** Watches the consumers, so that neither start-up nor waiting for a commit counts against Streams. */
+/** Watches the consumers, so that neither start-up nor waiting for a commit is timed. */
 public final class Activity implements ConsumerInterceptor<byte[], byte[]> {
     private static final Duration IDLE = Duration.ofMillis(200);
     private static final AtomicBoolean STARTED = new AtomicBoolean();
     private static volatile long lastRecordMs = Long.MAX_VALUE;
 
-    /** Caches hold rows back until a commit: at the stream's end, an interval for each join level. */
+    /** Caches hold rows until a commit, so the stream's end would wait an interval a level. */
     static void commitWhenIdle(ProcessingContext context) {
         context.schedule(IDLE, PunctuationType.WALL_CLOCK_TIME, nowMs -> {
             if (nowMs - lastRecordMs > IDLE.toMillis()) {

@@ -6,7 +6,7 @@ import org.rocksdb.LRUCache;
 import org.rocksdb.Options;
 import org.rocksdb.RocksDB;
 
-/** Gives the stores one large block cache and larger write buffers; Bloom filters are the default. */
+/** One large block cache and larger write buffers for the stores; Bloom filters are the default. */
 public final class RocksSettings implements RocksDBConfigSetter {
     static {
         RocksDB.loadLibrary();

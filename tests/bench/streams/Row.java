@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 
-/** A row as bytes, which need no serializer: a reference (its link, later its IID), then its JSON. */
+/** A row as bytes, to need no serializer: a reference (its link, later its IID), then its JSON. */
 final class Row {
     private static final JsonFactory JSON = new JsonFactory();
 
