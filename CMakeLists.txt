@@ -26,7 +26,8 @@ find_package(Threads REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(RDKAFKA REQUIRED IMPORTED_TARGET rdkafka>=2.0)
-pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.37)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.38)
+pkg_check_modules(ODBC REQUIRED IMPORTED_TARGET odbc)
 pkg_check_modules(LIBXML REQUIRED IMPORTED_TARGET libxml-2.0)
 pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
@@ -39,7 +40,8 @@ add_library(iidfinder_core STATIC ${core_sources})
 target_include_directories(iidfinder_core PUBLIC src include)
 target_link_libraries(iidfinder_core
   PUBLIC PkgConfig::SQLITE Threads::Threads m
-  PRIVATE PkgConfig::RDKAFKA PkgConfig::LIBXML PkgConfig::XXHASH simdjson::simdjson)
+  PRIVATE PkgConfig::RDKAFKA PkgConfig::LIBXML PkgConfig::XXHASH PkgConfig::ODBC
+          simdjson::simdjson)
 
 add_executable(iidfinder ${cli_sources})
 target_link_libraries(iidfinder PRIVATE iidfinder_core PkgConfig::INIH)

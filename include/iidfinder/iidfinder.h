@@ -55,7 +55,8 @@ const char *iidfinder_error(const iidfinder *handle);
 
 /* Takes in a message. It commits by itself only when its batch is full. */
 iidfinder_status iidfinder_feed(iidfinder *handle, const iidfinder_message *message);
-/* Makes all that was fed durable and visible. After a failure, close the handle and reopen. */
+/* Makes all that was fed durable and visible, and runs the syncs that are due. It opens no source
+ * database. After a failure, close the handle and reopen. */
 iidfinder_status iidfinder_commit(iidfinder *handle);
 
 /* One instance as of the last commit, as JSON that lasts until the handle's next call. */

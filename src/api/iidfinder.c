@@ -3,6 +3,10 @@
 #include "engine/engine.h"
 #include "query/instances.h"
 
+enum {
+    SYNC_SLICE_MS = 500
+};
+
 struct iidfinder {
     struct error error;
     struct staging *staging;
@@ -34,7 +38,8 @@ iidfinder_status iidfinder_open(const char *store, const char *staging_path, iid
     if (!staging_path)
         self->reader = store_open_reader(store, &self->error);
     else if ((self->staging = staging_load(staging_path, &self->error)))
-        self->engine = engine_open(store, self->staging, &engine_defaults, &self->error);
+        self->engine = engine_open(arena_copy(&self->staging->arena, slice_of(store)).data,
+                                   self->staging, &engine_defaults, &self->error);
     if (self->engine || self->reader)
         self->instances = instances_open(self->engine ? self->engine->store : self->reader);
     return status_of(self);
@@ -114,8 +119,12 @@ iidfinder_status iidfinder_commit(iidfinder *handle)
 {
     if (begin_call(handle, true)) {
         struct batch *batch = engine_seal(handle->engine);
-        engine_commit(handle->engine, batch, &handle->error);
+        bool fine = engine_commit(handle->engine, batch, &handle->error);
         batch_free(batch);
+        syncer_stop_clock(handle->engine->syncer, true);
+        while (fine && !syncer_is_settled(handle->engine->syncer))
+            fine = engine_sync(handle->engine, SYNC_SLICE_MS, &handle->error);
+        syncer_stop_clock(handle->engine->syncer, false);
     }
     return status_of(handle);
 }

@@ -15,4 +15,5 @@ enum {
     MAX_DECIMAL_BYTES = 4096,
     MAX_DECIMAL_SCALE = 16383,
     MAX_LINE_BYTES = 256 * MIB,
+    MAX_RESULT_BYTES = 256 * MIB, /* of a function, or of a query on a source database */
 };

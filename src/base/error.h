@@ -16,6 +16,7 @@ enum status {
 
 struct error {
     enum status status;
+    bool busy; /* someone else holds what was wanted */
     char message[1024];
 };
 

@@ -185,6 +185,17 @@ bool number_parse(struct slice text, struct arena *arena, struct value *value)
     return true;
 }
 
+bool number_is_json(struct slice text, struct arena *arena)
+{
+    struct slice rest = text;
+    take_character(&rest, '-');
+    struct slice whole = take_digits(&rest);
+    struct decimal decimal;
+    return whole.size && (whole.size == 1 || *whole.data != '0') &&
+           (!take_character(&rest, '.') || take_digits(&rest).size) &&
+           decimal_parse(text, arena, &decimal);
+}
+
 /* Writes the digits of a two's complement integer's magnitude so that they end at `end`. */
 static char *write_magnitude(char *end, struct slice bytes, bool negative, struct arena *arena)
 {
@@ -258,6 +269,10 @@ void number_write_integer(struct buffer *out, int64_t integer)
 void number_write_real(struct buffer *out, double real)
 {
     char text[REAL_TEXT_BYTES];
+    if (isinf(real)) { /* SQL can make one, and this is how it and JSON can read it back */
+        buffer_add_text(out, real < 0 ? "-9e999" : "9e999");
+        return;
+    }
     buffer_add(out, format_real(text, real));
     if (!strpbrk(text, ".e"))
         buffer_add_text(out, ".0");

@@ -7,6 +7,8 @@
 /* Gives an integer or a real if that gives back the same digits, and else the number's canonical
  * text. False if `text` is not a decimal number. */
 bool number_parse(struct slice text, struct arena *arena, struct value *value);
+/* number_parse also takes what people write, such as "01" and "1."; this does not. */
+bool number_is_json(struct slice text, struct arena *arena);
 /* Accepts only the one way of writing each integer: "7", but not "007", "+7" or "7.0". */
 bool number_parse_integer(struct slice text, int64_t *integer);
 /* Reads a big-endian two's complement integer, times ten to the power of minus `scale`. */

@@ -68,7 +68,8 @@ void value_write_text(struct buffer *out, const struct value *value)
 void values_pack(struct buffer *out, const struct value *values, size_t count)
 {
     buffer_add_varint(out, count);
-    for (const struct value *value = values; value < values + count; value++) {
+    for (size_t index = 0; index < count; index++) {
+        const struct value *value = &values[index];
         buffer_add_byte(out, value->kind | (value->borrowed ? BORROWED_BIT : 0));
         if (value_has_bytes(value))
             buffer_add_sized(out, value_bytes(value));

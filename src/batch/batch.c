@@ -18,6 +18,7 @@ void batch_free(struct batch *batch)
         sorter_free(&batch->sources[source].changes);
     free(batch->sources);
     free(batch->columns.items);
+    free(batch->extractions.items);
     free(batch->upstreams.items);
     free(batch->dead_letters.items);
     tallies_free(&batch->passed_over);

@@ -50,10 +50,12 @@ struct batch {
     size_t change_bytes;
     bool closed; /* by a truncate, which nothing may follow */
     bool arranged;
+    bool behind; /* more messages were waiting when it was sealed */
 
     LIST(struct new_column) columns;
     LIST(struct upstream) upstreams;
     LIST(struct dead_letter) dead_letters;
+    LIST(struct fetch *) extractions; /* whose rows are all in the batch; not owned */
     struct tallies passed_over;
     struct offsets offsets;
 };

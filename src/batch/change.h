@@ -8,6 +8,7 @@ enum change_kind {
     CHANGE_INSERT, /* a whole row, from a snapshot too */
     CHANGE_UPDATE,
     CHANGE_DELETE,
+    CHANGE_LOAD, /* a whole row that was read from the source, and so has no position */
 };
 
 struct change {
@@ -17,7 +18,8 @@ struct change {
     /* Not empty in a key change. An update or insert has the old key here, a delete the new one. */
     struct slice other_key;
     struct value *values;
-    size_t width; /* how many columns the source was known to have */
+    size_t width;       /* how many columns the source was known to have */
+    int64_t read_after; /* of a load: the last commit before the read began */
 };
 
 /* Packs all but the key, which a batch sorts by. */
@@ -25,6 +27,8 @@ static inline void change_pack(struct buffer *out, const struct change *change)
 {
     buffer_add_sized(out, change->other_key);
     buffer_add_byte(out, change->kind);
+    if (change->kind == CHANGE_LOAD)
+        buffer_add_signed(out, change->read_after);
     stamp_pack(out, &change->stamp);
     values_pack(out, change->values, change->width);
 }
@@ -39,6 +43,7 @@ static inline void change_unpack(struct slice packed, struct change *change, siz
 {
     change->other_key = take_sized(&packed);
     change->kind = (enum change_kind)take_byte(&packed);
+    change->read_after = change->kind == CHANGE_LOAD ? take_signed(&packed) : 0;
     stamp_unpack(&packed, &change->stamp);
     change->width = values_unpack(&packed, change->values, capacity);
 }

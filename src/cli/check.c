@@ -1,11 +1,14 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "sync/program.h"
 
 static void check(const struct settings *settings, struct error *error)
 {
     struct staging *staging = staging_load(settings->staging, error);
-    if (!staging)
+    if (!staging || !program_check_all(staging, error)) {
+        staging_free(staging);
         return;
+    }
     LIST_EACH (table, staging->tables)
         if (!(*table)->stored && !table_link_is_in_key(*table))
             printf(

@@ -15,4 +15,4 @@ struct command {
 };
 
 extern const struct command run_command, replay_command, get_command, dump_command, status_command,
-    affected_command, check_command, capture_command;
+    affected_command, sync_command, query_command, check_command, capture_command;

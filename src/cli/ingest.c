@@ -24,6 +24,24 @@ static void log_tables(const struct store_status *status)
             log_write(LEVEL_WARNING, "%s.%s: root rows that repeat another's IID: %s",
                       table->lu->name, table->name, terminal_number(counts->duplicate_roots).text);
     }
+    for (size_t index = 0; index < status->staging->references.count; index++)
+        if (status->references[index].changes == 0)
+            log_write(LEVEL_NOTE, "  no message yet for reference %s",
+                      status->staging->references.items[index]->name);
+}
+
+static void log_syncs(const struct store_status *status)
+{
+    LIST_EACH (lu, status->staging->lus) {
+        const struct sync_totals *totals = &status->syncs[(*lu)->id];
+        if (totals->due)
+            log_write(LEVEL_NOTE, "  %s: %s due for a sync", (*lu)->name,
+                      terminal_number(totals->due).text);
+        LIST_EACH (group, totals->groups)
+            log_write(group->status > SYNC_SKIPPED ? LEVEL_WARNING : LEVEL_NOTE, "  %s: %s %s: %s",
+                      (*lu)->name, terminal_number(group->instances).text,
+                      sync_status_names[group->status], group->reason);
+    }
 }
 
 static void log_summary(const struct pipeline *pipeline, int64_t elapsed_ms)
@@ -46,6 +64,7 @@ static void log_summary(const struct pipeline *pipeline, int64_t elapsed_ms)
         for (size_t id = 0; id < status.staging->tables.count; id++)
             orphans += status.tables[id].orphans;
         log_tables(&status);
+        log_syncs(&status);
         log_write(LEVEL_NOTE, "the store has %s instance%s, %s orphan%s and %s dead letter%s",
                   terminal_number(status.instances).text, terminal_plural(status.instances),
                   terminal_number(orphans).text, terminal_plural(orphans),
@@ -69,7 +88,7 @@ static void run_pipeline(const struct settings *settings, struct pipeline *pipel
     log_summary(pipeline, clock_steady_ms() - started_ms);
 
     int64_t dead_letters = pipeline->engine->totals.dead_letters;
-    if (must_finish && !pipeline->reached_end)
+    if (must_finish && !pipeline->finished)
         error_set(error, STATUS_FAILED, "stopped before the end; the same command carries on");
     if (dead_letters)
         error_set(error, STATUS_DEAD_LETTERS,

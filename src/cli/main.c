@@ -6,8 +6,8 @@
 #include <errno.h>
 
 static const struct command *const commands[] = {
-    &run_command,    &replay_command,   &get_command,   &dump_command,
-    &status_command, &affected_command, &check_command, &capture_command,
+    &run_command,  &replay_command, &get_command,      &query_command, &sync_command,
+    &dump_command, &status_command, &affected_command, &check_command, &capture_command,
 };
 
 static void print_overview(FILE *file)

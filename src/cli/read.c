@@ -1,14 +1,17 @@
 /* The commands that print instances: get, dump and affected. */
 #include "cli/command.h"
+#include "cli/request.h"
 #include "cli/terminal.h"
 #include "query/instances.h"
 
 static void get(const struct settings *settings, struct error *error)
 {
+    char *const *operands = settings->operands.items;
+    if (settings->sync && !request_sync(settings, operands[0], operands + 1, 1, error))
+        return;
     struct store *store = store_open_reader(settings->store, error);
     struct instances *instances = store ? instances_open(store) : NULL;
     struct buffer json = {0};
-    char *const *operands = settings->operands.items;
     if (instances && instances_get(instances, operands[0], operands[1], &json, error))
         terminal_print_json(buffer_slice(&json));
     buffer_free(&json);
@@ -24,8 +27,9 @@ const struct command get_command = {
                "The parts of a composite IID are joined by colons.\n\n"
                "Examples:\n"
                "  iidfinder get --store store Customer 7\n"
-               "  iidfinder get --store store District 1:4 | jq .orders\n",
-    .groups = TAKES_STORE,
+               "  iidfinder get --store store District 1:4 | jq .orders\n"
+               "  iidfinder get --config iidfinder.ini --sync Customer 7\n",
+    .groups = TAKES_STORE | TAKES_STAGING | TAKES_SOURCES | TAKES_MODE | FOR_GET,
     .required = TAKES_STORE,
     .least_operands = 2,
     .most_operands = 2,

@@ -38,7 +38,7 @@ const struct command replay_command = {
         "Examples:\n"
         "  iidfinder replay --staging staging.xml --store store shop.jsonl\n"
         "  zcat orders.jsonl.gz | iidfinder replay --config iidfinder.ini -\n",
-    .groups = TAKES_STAGING | TAKES_STORE | TAKES_ENGINE | FOR_REPLAY,
+    .groups = TAKES_STAGING | TAKES_STORE | TAKES_ENGINE | TAKES_SOURCES | FOR_REPLAY,
     .required = TAKES_STAGING | TAKES_STORE,
     .least_operands = 1,
     .most_operands = SIZE_MAX,

@@ -22,7 +22,7 @@ const struct command run_command = {
         "Examples:\n"
         "  iidfinder run --staging staging.xml --store store --brokers localhost:9092\n"
         "  iidfinder run --config iidfinder.ini --until-end\n",
-    .groups = TAKES_STAGING | TAKES_STORE | TAKES_KAFKA | TAKES_ENGINE | FOR_RUN,
+    .groups = TAKES_STAGING | TAKES_STORE | TAKES_KAFKA | TAKES_ENGINE | TAKES_SOURCES | FOR_RUN,
     .required = TAKES_STAGING | TAKES_STORE,
     .run = run,
 };

@@ -1,5 +1,7 @@
 #include "cli/settings.h"
 
+#include "base/duration.h"
+#include "base/file.h"
 #include "base/number.h"
 #include "base/spelling.h"
 #include "cli/config_file.h"
@@ -13,6 +15,7 @@ enum setting_kind {
     NUMBER,
     DURATION,
     ERROR_POLICY,
+    SYNC_MODE,
     PROPERTY,
 };
 
@@ -50,6 +53,14 @@ static const struct setting {
      "the most messages in one commit (default: 0, no limit)", 0, INT64_MAX},
     {"remember-deletes", "TIME", DURATION, TAKES_ENGINE, AT(engine.remember_deletes_ms),
      "how long a deleted key resists older changes (default: 7d)", 0, 0},
+    {"sync-mode", "MODE", SYNC_MODE, TAKES_ENGINE, AT(engine.sync_mode),
+     "on (default), off or force", 0, 0},
+    {"environment", "NAME", TEXT, TAKES_SOURCES, AT(engine.environment),
+     "picks globals and connections (default: as last time, or production)", 0, 0},
+    {"sync", NULL, SWITCH, FOR_GET, AT(sync), "sync the instance first", 0, 0},
+    {"all", NULL, SWITCH, FOR_SYNC, AT(all), "every instance of the LU", 0, 0},
+    {"mode", "MODE", SYNC_MODE, TAKES_MODE, AT(mode),
+     "on (default), off, or force to run all that decisions allow", 0, 0},
     {"output", "FILE", PATH, FOR_CAPTURE, AT(output), "where to write (default: standard output)",
      0, 0},
     {"follow", NULL, SWITCH, FOR_CAPTURE, AT(follow), "go on past the present end, until stopped",
@@ -86,21 +97,6 @@ static bool parse_switch(const char *text, bool *value)
     return false;
 }
 
-static bool parse_duration(const char *text, int64_t *milliseconds)
-{
-    static const struct {
-        const char *name;
-        int64_t milliseconds;
-    } units[] = {{"ms", 1}, {"s", 1000}, {"m", 60000}, {"h", 3600000}, {"d", 86400000}};
-    struct slice digits = {text, strspn(text, "0123456789")};
-    const char *unit = text + digits.size + strspn(text + digits.size, " ");
-    for (size_t index = 0; index < COUNT_OF(units); index++)
-        if (strcmp(unit, units[index].name) == 0)
-            return number_parse_integer(digits, milliseconds) &&
-                   !__builtin_mul_overflow(*milliseconds, units[index].milliseconds, milliseconds);
-    return false;
-}
-
 static bool add_property(struct settings *settings, const char *text, const char *place)
 {
     const char *equals = strchr(text, '=');
@@ -133,10 +129,15 @@ static const char *assign(struct settings *settings, const struct setting *setti
                    : arena_format(&settings->arena, "a whole number from %lld to %lld",
                                   (long long)setting->least, (long long)setting->most);
     case DURATION:
-        return parse_duration(text, number) ? NULL : "a number with ms, s, m, h or d, such as 7d";
+        return duration_parse(text, number) ? NULL : DURATION_FORM;
     case ERROR_POLICY:
         *(bool *)target = strcmp(text, "stop") == 0;
         return *(bool *)target || strcmp(text, "dead-letter") == 0 ? NULL : "dead-letter or stop";
+    case SYNC_MODE:
+        for (enum sync_mode mode = SYNC_ON; mode <= SYNC_FORCE; mode++)
+            if (strcasecmp(text, sync_mode_names[*(enum sync_mode *)target = mode]) == 0)
+                return NULL;
+        return "on, off or force";
     case PROPERTY:
         return add_property(settings, text, "-X") ? NULL : "NAME=VALUE";
     }
@@ -196,6 +197,22 @@ struct config_reading {
     unsigned groups;
 };
 
+/* Another environment's secrets need not be set, so a missing one counts only on use. */
+static bool read_connection(const struct config_reading *reading, const struct config_entry *entry,
+                            const char *environment)
+{
+    struct settings *settings = reading->settings;
+    struct error problem = {0};
+    if (!(reading->groups & TAKES_SOURCES))
+        return true;
+    const char *string = config_expand(entry, &settings->arena, &problem);
+    LIST_ADD(
+        settings->engine.connections.all,
+        (struct connection_setting){entry->name, environment, string,
+                                    arena_copy(&settings->arena, slice_of(problem.message)).data});
+    return true;
+}
+
 /* One file serves all commands, and each takes from it only what it uses. So `get` does not need
  * the environment that holds Kafka's secrets. */
 static bool read_config_entry(void *context, const struct config_entry *entry, struct error *error)
@@ -210,8 +227,14 @@ static bool read_config_entry(void *context, const struct config_entry *entry, s
                  (struct kafka_property){entry->name, value, entry->place});
         return value != NULL;
     }
+    const char *environment = strchr(entry->section, '.');
+    if (slice_equal_folded((struct slice){entry->section, strcspn(entry->section, ".")},
+                           slice_of("connections")))
+        return read_connection(reading, entry, environment ? environment + 1 : NULL);
     if (*entry->section && strcasecmp(entry->section, "iidfinder") != 0)
-        return FAIL_USAGE(error, "%s: there is no section [%s]; use [iidfinder] or [kafka]",
+        return FAIL_USAGE(error,
+                          "%s: there is no section [%s]; use [iidfinder], [kafka], [connections] "
+                          "or [connections.ENVIRONMENT]",
                           entry->place, entry->section);
     struct spelling spelling = {.typed = entry->name};
     const struct setting *setting = find_setting(~0U, &spelling);
@@ -224,10 +247,8 @@ static bool read_config_entry(void *context, const struct config_entry *entry, s
     const char *value = config_expand(entry, &settings->arena, error);
     if (!value)
         return false;
-    const char *slash = strrchr(entry->path, '/');
-    if (setting->kind == PATH && slash && *value && *value != '/')
-        value = arena_format(&settings->arena, "%.*s/%s", (int)(slash - entry->path), entry->path,
-                             value);
+    if (setting->kind == PATH)
+        value = file_beside(entry->path, value, &settings->arena);
     const char *wanted = assign(settings, setting, value);
     return !wanted || FAIL_USAGE(error, "%s: %s must be %s", entry->place, setting->name, wanted);
 }
@@ -249,6 +270,7 @@ bool settings_read(struct settings *settings, const char *command, unsigned grou
 void settings_free(struct settings *settings)
 {
     free(settings->operands.items);
+    free(settings->engine.connections.all.items);
     free(settings->kafka.properties.items);
     arena_free(&settings->arena);
 }

@@ -11,7 +11,8 @@ struct settings {
     struct engine_settings engine;
     struct kafka_settings kafka;
     int64_t since;
-    bool follow, json, quiet, help;
+    enum sync_mode mode;
+    bool follow, json, all, sync, quiet, help;
 
     LIST(char *) operands;
     struct arena arena;
@@ -29,6 +30,10 @@ enum setting_group {
     FOR_STATUS = 1 << 7,
     FOR_AFFECTED = 1 << 8,
     FOR_ALL = 1 << 9,
+    TAKES_SOURCES = 1 << 10,
+    TAKES_MODE = 1 << 11,
+    FOR_SYNC = 1 << 12,
+    FOR_GET = 1 << 13,
 };
 
 /* Reads the arguments that follow the command's name, and any config file. Flags win. `settings`

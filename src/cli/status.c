@@ -31,45 +31,80 @@ static int indent_of(const struct table *table)
     return table->parent ? 2 + indent_of(table->parent) : 2;
 }
 
-static void print_tables(const struct store_status *status, struct buffer *line)
+static void print_counts(struct buffer *line, int indent, int width, const char *name,
+                         const struct table_status *counts)
+{
+    const int64_t numbers[] = {counts->rows,    counts->orphans, counts->incomplete,
+                               counts->changes, counts->stale,   counts->ignored};
+    buffer_format(line, "%*s%-*s", indent, "", width - indent, name);
+    for (size_t index = 0; index < COUNT_OF(numbers); index++)
+        add_number(line, numbers[index]);
+    print_line(line);
+}
+
+static void print_count_headings(struct buffer *line, int width)
 {
     static const char *const headings[] = {"rows",  "orphans", "incomplete", "changes",
                                            "stale", "ignored", NULL};
-    int width = 0;
-    LIST_EACH (table, status->staging->tables) {
-        int own = indent_of(*table) + (int)strlen((*table)->name);
-        width = own > width ? own : width;
-    }
-    LIST_EACH (each, status->staging->tables) {
-        const struct table *table = *each;
-        const struct table_status *counts = &status->tables[table->id];
-        if (!table->parent) {
-            printf("\n%s: %s instance%s", table->lu->name, terminal_number(counts->instances).text,
-                   terminal_plural(counts->instances));
-            if (counts->duplicate_roots)
-                printf("; root rows that repeat another's IID: %s",
-                       terminal_number(counts->duplicate_roots).text);
-            printf("\n%*s", width, "");
-            add_headings(line, headings);
-            print_line(line);
-        }
-        buffer_format(line, "%*s%-*s", indent_of(table), "", width - indent_of(table), table->name);
-        const int64_t numbers[] = {counts->rows,    counts->orphans, counts->incomplete,
-                                   counts->changes, counts->stale,   counts->ignored};
-        for (size_t index = 0; index < COUNT_OF(numbers); index++)
-            add_number(line, numbers[index]);
+    printf("\n%*s", width, "");
+    add_headings(line, headings);
+    print_line(line);
+}
+
+static void print_lu(const struct store_status *status, const struct lu *lu, int width,
+                     struct buffer *line)
+{
+    const struct table_status *root = &status->tables[lu->root->id];
+    const struct sync_totals *syncs = &status->syncs[lu->id];
+    printf("\n%s: %s instance%s", lu->name, terminal_number(root->instances).text,
+           terminal_plural(root->instances));
+    if (syncs->due)
+        printf(", %s due for a sync", terminal_number(syncs->due).text);
+    if (root->duplicate_roots)
+        printf("; root rows that repeat another's IID: %s",
+               terminal_number(root->duplicate_roots).text);
+    print_count_headings(line, width);
+    LIST_EACH (table, status->staging->tables)
+        if ((*table)->lu == lu)
+            print_counts(line, indent_of(*table), width, (*table)->name,
+                         &status->tables[(*table)->id]);
+    LIST_EACH (group, syncs->groups) {
+        buffer_format(line, "  %s %s (such as %s): %s", terminal_number(group->instances).text,
+                      sync_status_names[group->status], group->example, group->reason);
         print_line(line);
     }
+}
+
+static int widest(int width, int indent, const char *name)
+{
+    return indent + (int)strlen(name) > width ? indent + (int)strlen(name) : width;
+}
+
+static void print_tables(const struct store_status *status, struct buffer *line)
+{
+    const struct staging *staging = status->staging;
+    int width = 0;
+    LIST_EACH (table, staging->tables)
+        width = widest(width, indent_of(*table), (*table)->name);
+    LIST_EACH (reference, staging->references)
+        width = widest(width, 2, (*reference)->name);
+    LIST_EACH (lu, staging->lus)
+        print_lu(status, *lu, width, line);
+    if (staging->references.count) {
+        printf("\nReferences");
+        print_count_headings(line, width);
+    }
+    for (size_t index = 0; index < staging->references.count; index++)
+        print_counts(line, 2, width, staging->references.items[index]->name,
+                     &status->references[index]);
 }
 
 static void print_partitions(const struct offsets *offsets, struct buffer *line)
 {
     static const char *const headings[] = {"partition", "offset", "lag", NULL};
     int width = (int)strlen("topic");
-    LIST_EACH (partition, offsets->partitions) {
-        int own = (int)strlen((*partition)->topic);
-        width = own > width ? own : width;
-    }
+    LIST_EACH (partition, offsets->partitions)
+        width = widest(width, 0, (*partition)->topic);
     printf("\n%-*s", width, "topic");
     add_headings(line, headings);
     print_line(line);

@@ -61,7 +61,9 @@ static void resolve_table(struct address_book *book, struct upstream wanted,
         return;
     }
     LIST_EACH (source, book->staging->sources) {
-        if (!match_table(*source, wanted.name) || !match_allows_topic(*source, wanted.topic))
+        bool matches =
+            address->topic_switch ? (*source)->topic != NULL : match_table(*source, wanted.name);
+        if (!matches || !match_allows_topic(*source, wanted.topic))
             continue;
         wanted.source = (*source)->id;
         uint32_t upstream = bind_upstream(book, &wanted, address, batch);
@@ -92,6 +94,12 @@ static uint32_t upstream_on_topic(const struct catalog *catalog, const struct so
 static void resolve_topic(struct address_book *book, const char *topic, struct address *address)
 {
     address->table = arena_format(&book->arena, "topic %s", topic);
+    if (address->topic_switch) {
+        LIST_EACH (source, book->staging->sources)
+            if ((*source)->topic && match_topic(*source, topic))
+                address->targets[address->count++] = (struct target){*source, NO_UPSTREAM};
+        return;
+    }
     bool named = false;
     LIST_EACH (source, book->staging->sources)
         named |= match_allows_topic(*source, topic) && match_topic_name(*source, topic);
@@ -155,6 +163,9 @@ const struct address *address_find(struct address_book *book, const struct event
     address->targets =
         arena_new(&book->arena, book->staging->sources.count * sizeof *address->targets);
     size_t upstreams_before = book->catalog->upstreams.count;
+    LIST_EACH (topic_switch, book->staging->switches)
+        if (topic && strcmp(topic_switch->topic, topic) == 0)
+            address->topic_switch = topic_switch;
     if (name->size > (size_t)4 * MAX_NAME_BYTES)
         address->refusal = "the table's name is too long";
     else if (event->table.size == 0)

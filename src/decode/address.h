@@ -14,6 +14,7 @@ struct address {
     const char *table; /* as it is counted if no source wants it */
     size_t count;
     struct target *targets;
+    const struct topic_switch *topic_switch; /* chooses among the targets, or NULL */
     const char *refusal; /* why some source that it matches cannot take it, or NULL */
 };
 

@@ -5,27 +5,14 @@
 #include "base/number.h"
 #include "decode/calendar.h"
 
-#include <ctype.h>
-
 static const char bad_number[] = "holds a malformed number";
 static const char bad_base64[] = "is not base64, as its type says it is";
-
-/* number_parse also takes what people write, such as "01" and "1.". */
-static bool is_json_number(struct slice text, struct arena *arena)
-{
-    struct value number;
-    const char *point = memchr(text.data, '.', text.size);
-    struct slice digits = slice_from(text, text.data[0] == '-');
-    return number_parse(text, arena, &number) && isdigit((unsigned char)digits.data[0]) &&
-           !(digits.size > 1 && digits.data[0] == '0' && isdigit((unsigned char)digits.data[1])) &&
-           !(point && !isdigit((unsigned char)point[1]));
-}
 
 static const char *convert_container(struct converter *converter, const struct json *json,
                                      struct value *value)
 {
     for (const struct json *node = json; node < json + json->span; node++)
-        if (node->kind == JSON_NUMBER && !is_json_number(node->text, &converter->arena))
+        if (node->kind == JSON_NUMBER && !number_is_json(node->text, &converter->arena))
             return bad_number;
     converter->text.size = 0;
     json_write_laid_out(&converter->text, json->text, false);

@@ -5,7 +5,7 @@
 #include "base/number.h"
 #include "batch/change.h"
 #include "decode/address.h"
-#include "decode/image.h"
+#include "staging/match.h"
 
 #include <ctype.h>
 
@@ -18,6 +18,7 @@ struct pending {
 struct decoder {
     const struct staging *staging;
     size_t max_message_bytes;
+    struct switcher *switcher;
     struct address_book addresses;
     struct connect_schemas schemas;
     struct converter converter;
@@ -37,10 +38,11 @@ struct decoder {
 };
 
 struct decoder *decoder_new(const struct staging *staging, struct catalog *catalog,
-                            size_t max_message_bytes)
+                            size_t max_message_bytes, struct switcher *switcher)
 {
     struct decoder *decoder = memory_new(1, sizeof *decoder);
     decoder->staging = staging;
+    decoder->switcher = switcher;
     decoder->max_message_bytes = max_message_bytes;
     decoder->addresses = (struct address_book){.staging = staging, .catalog = catalog};
     decoder->value_parser = json_parser_new();
@@ -197,13 +199,23 @@ static const char *read_row(struct decoder *decoder, const struct source *source
     const char *problem = image_read(reader, &after, &change->values);
     if (problem || (problem = find_key(decoder, source, record, change->values)))
         return problem;
-    for (size_t index = 0; change->kind == CHANGE_INSERT && index < source->routed_count; index++)
+    for (size_t index = 0; change->kind != CHANGE_UPDATE && index < source->routed_count; index++)
         if (change->values[index].kind == VALUE_ABSENT && source->columns.items[index].required)
             return arena_format(&decoder->converter.arena,
                                 "an insert into %s lacks its link or IID column \"%s\"; check its "
                                 "name in staging.xml, and that the source sends it",
                                 source->pattern, source->columns.items[index].name);
     return image_add_new_columns(reader, &after, batch, &change->values, &change->width);
+}
+
+static void add_pending(struct decoder *decoder, const struct source *source,
+                        const struct change *change)
+{
+    buffer_add(&decoder->output, change->key);
+    size_t start = decoder->output.size;
+    change_pack(&decoder->output, change);
+    LIST_ADD(decoder->pending,
+             (struct pending){source->id, change->key.size, decoder->output.size - start});
 }
 
 static const char *read_change(struct decoder *decoder, const struct target *target,
@@ -224,15 +236,49 @@ static const char *read_change(struct decoder *decoder, const struct target *tar
         problem = read_row(decoder, source, record, batch, &change);
     }
     change.key = buffer_slice(&decoder->key);
-    if (problem || (problem = find_other_key(decoder, source, record, &change)))
-        return problem;
+    if (!problem && !(problem = find_other_key(decoder, source, record, &change)))
+        add_pending(decoder, source, &change);
+    return problem;
+}
 
-    buffer_add(&decoder->output, change.key);
-    size_t start = decoder->output.size;
-    change_pack(&decoder->output, &change);
-    LIST_ADD(decoder->pending,
-             (struct pending){source->id, change.key.size, decoder->output.size - start});
-    return NULL;
+/* Deletes the message's row from a source that a switch has not chosen. */
+static const char *read_eviction(struct decoder *decoder, const struct target *target,
+                                 const struct record *record, struct batch *batch)
+{
+    struct event event = decoder->event;
+    decoder->event.kind = EVENT_DELETE;
+    if (event.kind == EVENT_INSERT || !event.before)
+        decoder->event.before = event.after;
+    const char *problem = read_change(decoder, target, record, batch);
+    decoder->event = event;
+    return problem;
+}
+
+static const char *read_switched(struct decoder *decoder, const struct record *record,
+                                 struct batch *batch)
+{
+    const struct address *address = decoder->address;
+    const char *name;
+    const char *problem = decoder->switcher->choose(decoder->switcher, address->topic_switch,
+                                                    record, &decoder->event, decoder->types, &name);
+    if (problem)
+        return problem;
+    bool known = !*name;
+    for (size_t index = 0; index < address->count; index++)
+        known |= match_source_name(address->targets[index].source, name);
+    if (!known)
+        return arena_format(&decoder->converter.arena, "%s did not name a table with topic=\"%s\"",
+                            address->topic_switch->function->name, record->topic);
+    if (!*name)
+        decoder->passed_over = "records that a switch sent nowhere";
+    for (size_t index = 0; !problem && index < address->count; index++) {
+        const struct target *target = &address->targets[index];
+        if (match_source_name(target->source, name))
+            problem = read_change(decoder, target, record, batch);
+        else if (address->topic_switch->shares_keys)
+            problem = read_eviction(decoder, target, record, batch);
+    }
+    return problem;
 }
 
 static const char *read_event(struct decoder *decoder, const struct record *record)
@@ -265,6 +311,9 @@ static const char *read_changes(struct decoder *decoder, const struct record *re
 {
     const struct address *address = decoder->address;
     const char *first_problem = address->refusal;
+    if (address->topic_switch && !first_problem &&
+        !(address->topic_switch->shares_keys && decoder->event.kind == EVENT_DELETE))
+        return read_switched(decoder, record, batch);
     for (size_t index = 0; index < address->count; index++) {
         const char *problem = read_change(decoder, &address->targets[index], record, batch);
         first_problem = first_problem ? first_problem : problem;
@@ -283,7 +332,7 @@ static void compare_with_last_delete(struct decoder *decoder, const struct recor
         decoder->repeats_delete = true;
 }
 
-const char *decoder_read(struct decoder *decoder, const struct record *record, struct batch *batch)
+static void begin_message(struct decoder *decoder)
 {
     arena_reset(&decoder->converter.arena);
     connect_trim(&decoder->schemas);
@@ -292,6 +341,11 @@ const char *decoder_read(struct decoder *decoder, const struct record *record, s
     decoder->repeats_delete = false;
     decoder->delete_hash = 0;
     decoder->pending.count = decoder->output.size = 0;
+}
+
+const char *decoder_read(struct decoder *decoder, const struct record *record, struct batch *batch)
+{
+    begin_message(decoder);
     if (record->damage)
         return record->damage;
     if (record->value.size + record->key.size > decoder->max_message_bytes)
@@ -352,4 +406,24 @@ void decoder_accept(struct decoder *decoder, const struct record *record, struct
         struct slice key = take_bytes(&output, pending->key_size);
         batch_add_change(batch, pending->source, key, take_bytes(&output, pending->packed_size));
     }
+}
+
+const char *decoder_load_row(struct decoder *decoder, const struct source *source,
+                             const struct result *rows, size_t row, int64_t read_after,
+                             struct batch *batch)
+{
+    static const struct record nowhere = {0};
+    begin_message(decoder);
+    struct image image = image_of_row(rows, row, &decoder->converter);
+    decoder->event = (struct event){.kind = EVENT_INSERT, .after = image.object};
+    decoder->types = image.types;
+    struct change change = {
+        .kind = CHANGE_LOAD, .stamp.partition = NO_PARTITION, .read_after = read_after};
+    const char *problem = read_row(decoder, source, &nowhere, batch, &change);
+    if (problem)
+        return problem;
+    change.key = buffer_slice(&decoder->key);
+    add_pending(decoder, source, &change);
+    decoder_accept(decoder, &nowhere, batch);
+    return NULL;
 }

@@ -1,12 +1,23 @@
 /* Records to changes. Knows nothing of Kafka, files, clocks or SQLite. */
 #pragma once
 
+#include "base/result.h"
 #include "batch/batch.h"
 #include "batch/record.h"
+#include "decode/event.h"
+#include "decode/image.h"
+
+/* Runs a topic's switch function, which is SQL and so not the decoder's to run. */
+struct switcher {
+    /* NULL, or why it could not. `name` gets a table's name, or "" for none. */
+    const char *(*choose)(struct switcher *switcher, const struct topic_switch *topic_switch,
+                          const struct record *record, const struct event *event,
+                          const struct row_types *types, const char **name);
+};
 
 /* The decoder adds to `catalog` as it meets new columns and tables. */
 struct decoder *decoder_new(const struct staging *staging, struct catalog *catalog,
-                            size_t max_message_bytes);
+                            size_t max_message_bytes, struct switcher *switcher);
 void decoder_free(struct decoder *decoder);
 
 /* Decodes a record. NULL, or why some or all of it cannot be applied. The batch gets no more than
@@ -14,3 +25,8 @@ void decoder_free(struct decoder *decoder);
 const char *decoder_read(struct decoder *decoder, const struct record *record, struct batch *batch);
 /* Puts into the batch what could be applied of the record that was just read. */
 void decoder_accept(struct decoder *decoder, const struct record *record, struct batch *batch);
+
+/* Adds a row that was read from the source database after that commit. NULL, or why it cannot. */
+const char *decoder_load_row(struct decoder *decoder, const struct source *source,
+                             const struct result *rows, size_t row, int64_t read_after,
+                             struct batch *batch);

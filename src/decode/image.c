@@ -1,5 +1,7 @@
 #include "decode/image.h"
 
+#include "base/base64.h"
+#include "base/json_write.h"
 #include "decode/event.h"
 
 #include <ctype.h>
@@ -196,4 +198,34 @@ const char *image_add_new_columns(struct image_reader *reader, const struct imag
     *values = reader->values.items;
     *width = reader->values.count;
     return NULL;
+}
+
+struct image image_of_row(const struct result *rows, size_t row, struct converter *converter)
+{
+    size_t count = rows->names.count;
+    struct json *nodes = arena_new(&converter->arena, (count + 1) * sizeof *nodes);
+    struct row_types *types =
+        arena_new(&converter->arena, sizeof *types + count * sizeof types->fields[0]);
+    nodes[0] = (struct json){.kind = JSON_OBJECT, .span = (uint32_t)count + 1};
+    types->count = count;
+    for (size_t column = 0; column < count; column++) {
+        const struct value *value = &result_row(rows, row)[column];
+        struct json *node = &nodes[column + 1];
+        *node = (struct json){JSON_STRING, 1, slice_of(rows->names.items[column]), {0}};
+        types->fields[column].name = node->name;
+        converter->text.size = 0;
+        if (value->kind == VALUE_BLOB) {
+            base64_encode(&converter->text, value_bytes(value));
+            types->fields[column].type.kind = TYPE_BINARY;
+        } else if (value->kind == VALUE_TEXT) {
+            buffer_add(&converter->text, value_bytes(value));
+        } else {
+            json_write_value(&converter->text, value);
+            node->kind = value_is_null(value)           ? JSON_NULL
+                         : value->kind == VALUE_BOOLEAN ? JSON_BOOLEAN
+                                                        : JSON_NUMBER;
+        }
+        node->text = arena_copy(&converter->arena, buffer_slice(&converter->text));
+    }
+    return (struct image){nodes, types, false};
 }

@@ -1,6 +1,7 @@
 /* A JSON row to an array of values in a source's column order, learning new columns on the way. */
 #pragma once
 
+#include "base/result.h"
 #include "batch/batch.h"
 #include "decode/connect.h"
 #include "decode/convert.h"
@@ -11,6 +12,9 @@ struct image {
     const struct row_types *types;
     bool has_markers;
 };
+
+/* A row of a result, as a message would hold it. It lasts as long as the converter's values. */
+struct image image_of_row(const struct result *rows, size_t row, struct converter *converter);
 
 struct image_reader *image_reader_new(const struct source *source, struct catalog *catalog,
                                       struct converter *converter);

@@ -5,10 +5,16 @@
 #include "decode/decoder.h"
 #include "finder/finder.h"
 #include "store/ledger.h"
+#include "sync/program.h"
+#include "sync/switch.h"
 
 enum {
     FORGET_EVERY_MS = 1000,
     FORGET_AT_LEAST = 1000,
+    /* Syncs get this long after a batch. While behind they get only a share of the batch's time,
+     * as an instance that is synced later is synced for more changes at once. */
+    SYNC_BUDGET_MS = 10,
+    SYNC_SHARE_WHEN_BEHIND = 16,
 };
 
 const struct engine_settings engine_defaults = {
@@ -17,23 +23,38 @@ const struct engine_settings engine_defaults = {
     .remember_deletes_ms = (int64_t)7 * 24 * 60 * 60 * 1000,
 };
 
+static bool start(struct engine *engine, struct error *error)
+{
+    const struct engine_settings *settings = &engine->settings;
+    const struct staging *staging = engine->staging;
+    if (!program_check_all(staging, error))
+        return false;
+    struct store *store = engine->store =
+        store_open_writer(engine->folder, staging, settings->environment, error);
+    if (!store)
+        return false;
+    engine->fetcher = fetcher_new(&settings->connections, store->environment, error);
+    if (error->status != STATUS_OK ||
+        !(engine->syncer = syncer_open(store, engine->fetcher, settings->sync_mode, error)) ||
+        !(engine->switcher = switch_open(staging, store->environment, error)))
+        return false;
+    ledger_load_offsets(&store->db, &engine->offsets);
+    store_load_catalog(store, &engine->catalog);
+    engine->decoder = decoder_new(staging, &engine->catalog, (size_t)settings->max_message_mb * MIB,
+                                  engine->switcher);
+    engine->batch = batch_new(staging->sources.count);
+    engine->finder = finder_new(store, syncer_interest(engine->syncer));
+    return db_ok(&store->db, error);
+}
+
 struct engine *engine_open(const char *folder, const struct staging *staging,
                            const struct engine_settings *settings, struct error *error)
 {
-    struct store *store = store_open_writer(folder, staging, error);
-    if (!store)
-        return NULL;
     struct engine *engine = memory_new(1, sizeof *engine);
     engine->settings = *settings;
     engine->staging = staging;
-    engine->store = store;
-    ledger_load_offsets(&store->db, &engine->offsets);
-    store_load_catalog(store, &engine->catalog);
-    engine->decoder =
-        decoder_new(staging, &engine->catalog, (size_t)settings->max_message_mb * MIB);
-    engine->batch = batch_new(staging->sources.count);
-    engine->finder = finder_new(store);
-    if (db_ok(&store->db, error))
+    engine->folder = folder;
+    if (start(engine, error))
         return engine;
     engine_close(engine);
     return NULL;
@@ -44,7 +65,10 @@ void engine_close(struct engine *engine)
     if (!engine)
         return;
     finder_free(engine->finder);
+    syncer_close(engine->syncer);
+    fetcher_free(engine->fetcher);
     store_close(engine->store);
+    switch_close(engine->switcher);
     batch_free(engine->batch);
     decoder_free(engine->decoder);
     catalog_free(&engine->catalog);
@@ -72,6 +96,25 @@ bool engine_take(struct engine *engine, const struct record *record, struct erro
                         (size_t)engine->settings.max_message_mb * MIB);
     decoder_accept(engine->decoder, record, batch);
     batch->messages++;
+    return true;
+}
+
+bool engine_take_extraction(struct engine *engine)
+{
+    struct fetch *fetch = fetcher_take_extraction(engine->fetcher);
+    if (!fetch)
+        return false;
+    LIST_EACH (extracted, fetch->extracted) {
+        for (size_t row = 0; row < result_row_count(&extracted->rows); row++) {
+            const char *problem =
+                decoder_load_row(engine->decoder, extracted->source, &extracted->rows, row,
+                                 fetch->read_after, engine->batch);
+            if (problem && !fetch->problem)
+                fetch->problem = arena_copy(&fetch->answer_arena, slice_of(problem)).data;
+        }
+        result_free(&extracted->rows);
+    }
+    LIST_ADD(engine->batch->extractions, fetch);
     return true;
 }
 
@@ -105,13 +148,22 @@ static void forget_old_deletes(struct engine *engine, int64_t now_ms)
 bool engine_commit(struct engine *engine, struct batch *batch, struct error *error)
 {
     int64_t now_ms = clock_wall_ms();
-    store_begin_write(engine->store, batch);
+    int64_t started_ms = clock_steady_ms();
+    store_begin_write(engine->store);
+    store_extend_catalog(engine->store, batch);
     engine->messages_since_forgetting += batch->messages;
     forget_old_deletes(engine, now_ms);
     int64_t stale = finder_apply(engine->finder, batch, now_ms);
     int64_t dead_letters = ledger_save(&engine->store->db, batch, now_ms);
     counts_add(&engine->store->counts, COUNT_DEAD_LETTERS, 0, dead_letters);
     counts_add(&engine->store->counts, COUNT_MESSAGES, 0, batch->messages);
+    counts_write(&engine->store->counts, &engine->store->db);
+    LIST_EACH (fetch, batch->extractions)
+        fetcher_confirm_extraction(engine->fetcher, *fetch);
+    int64_t applying_ms = clock_steady_ms() - started_ms;
+    syncer_work(engine->syncer,
+                batch->behind ? applying_ms / SYNC_SHARE_WHEN_BEHIND : SYNC_BUDGET_MS + applying_ms,
+                batch->behind);
     if (!store_commit(engine->store, error))
         return false;
     struct totals *totals = &engine->totals;
@@ -121,4 +173,11 @@ bool engine_commit(struct engine *engine, struct batch *batch, struct error *err
     LIST_EACH (tally, batch->passed_over.all)
         tallies_add(&totals->passed_over, (*tally)->what, (*tally)->messages);
     return true;
+}
+
+bool engine_sync(struct engine *engine, int64_t budget_ms, struct error *error)
+{
+    store_begin_write(engine->store);
+    syncer_work(engine->syncer, budget_ms, false);
+    return store_commit(engine->store, error);
 }

@@ -11,6 +11,11 @@ enum {
     FIRST_PATIENCE_MS = 25,
     MAX_PATIENCE_MS = 1600,
     IDLE_WAIT_MS = 100,
+    /* How often the writer, with no batch, looks for requests, answers and timers. */
+    LOOK_EVERY_MS = 10,
+    /* How long it syncs between looks for a batch; and how long once none can come. */
+    SYNC_SLICE_MS = 10,
+    LAST_SYNC_SLICE_MS = 500,
     PROGRESS_EVERY_MS = 200,
     RECORDS_BETWEEN_CLOCKS = 256,
     LOGGED_DEAD_LETTERS = 10,
@@ -21,11 +26,14 @@ struct run {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct batch *ready;
-    bool reader_done;
-    atomic_bool writer_waiting, writer_failed;
+    bool input_done;
+    atomic_bool writer_waiting; /* for a batch, though it may sync meanwhile */
+    atomic_bool writer_done;
+    struct control *control;
 
     /* The reader's. */
     struct error reader_error;
+    bool reached_end;
     int64_t messages;
     int64_t batch_started_ms, patience_ms, progress_ms;
 };
@@ -34,20 +42,22 @@ struct run {
 
 static bool has_news(const struct pipeline *pipeline)
 {
-    return pipeline->engine->batch->messages || pipeline->input->moved;
+    const struct batch *batch = pipeline->engine->batch;
+    return batch->messages || batch->extractions.count || pipeline->input->moved;
 }
 
 /* Waits for the writer to finish its batch, so that there are never more than two. */
-static void hand_over(struct run *run)
+static void hand_over(struct run *run, bool behind)
 {
     struct input *input = run->pipeline->input;
     input->measure(input);
     input->moved = false;
     struct batch *batch = engine_seal(run->pipeline->engine);
+    batch->behind = behind;
     pthread_mutex_lock(&run->lock);
-    while (!run->writer_waiting && !run->writer_failed)
+    while (!run->writer_waiting && !run->writer_done)
         pthread_cond_wait(&run->changed, &run->lock);
-    if (run->writer_failed)
+    if (run->writer_done)
         batch_free(batch);
     else
         run->ready = batch;
@@ -60,6 +70,9 @@ static void hand_over(struct run *run)
 static void mind_the_time(struct run *run, bool idle)
 {
     struct pipeline *pipeline = run->pipeline;
+    while (engine_take_extraction(pipeline->engine))
+        if (engine_batch_is_full(pipeline->engine))
+            hand_over(run, !idle);
     int64_t now_ms = clock_steady_ms();
     if (idle)
         run->patience_ms = FIRST_PATIENCE_MS;
@@ -69,7 +82,7 @@ static void mind_the_time(struct run *run, bool idle)
                (idle || now_ms - run->batch_started_ms >= run->patience_ms)) {
         if (!idle && run->patience_ms < MAX_PATIENCE_MS)
             run->patience_ms *= 2;
-        hand_over(run);
+        hand_over(run, !idle);
     }
     if (pipeline->on_progress && now_ms - run->progress_ms >= PROGRESS_EVERY_MS) {
         run->progress_ms = now_ms;
@@ -83,10 +96,10 @@ static void read_records(struct run *run)
     struct pipeline *pipeline = run->pipeline;
     struct input *input = pipeline->input;
     int wait_ms = 0;
-    while (!*pipeline->stop && !run->writer_failed) {
+    while (!*pipeline->stop && !run->writer_done) {
         struct record record;
         enum input_status status = input->next(input, wait_ms, &record, &run->reader_error);
-        pipeline->reached_end = status == INPUT_END;
+        run->reached_end = status == INPUT_END;
         if (status == INPUT_END || status == INPUT_FAILED)
             return;
         if (status == INPUT_RECORD) {
@@ -94,12 +107,24 @@ static void read_records(struct run *run)
                 return;
             input->accept(input, &record);
             if (engine_batch_is_full(pipeline->engine))
-                hand_over(run);
+                hand_over(run, true);
         }
         if (status != INPUT_RECORD || ++run->messages % RECORDS_BETWEEN_CLOCKS == 0)
             mind_the_time(run, status == INPUT_IDLE);
-        wait_ms = status != INPUT_IDLE ? 0 : has_news(pipeline) ? 1 : IDLE_WAIT_MS;
+        bool expects_news = has_news(pipeline) || fetcher_is_busy(pipeline->engine->fetcher);
+        wait_ms = status != INPUT_IDLE ? 0 : expects_news ? 1 : IDLE_WAIT_MS;
     }
+}
+
+/* With the lock. */
+static void wait_for_change(struct run *run, int wait_ms)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    int64_t nanoseconds = deadline.tv_nsec + (int64_t)wait_ms * 1000000;
+    deadline.tv_sec += nanoseconds / 1000000000;
+    deadline.tv_nsec = nanoseconds % 1000000000;
+    pthread_cond_clockwait(&run->changed, &run->lock, CLOCK_MONOTONIC, &deadline);
 }
 
 static void *reader_main(void *argument)
@@ -107,33 +132,36 @@ static void *reader_main(void *argument)
     struct run *run = argument;
     read_records(run);
     if (has_news(run->pipeline))
-        hand_over(run);
+        hand_over(run, false);
     pthread_mutex_lock(&run->lock);
-    run->reader_done = true;
+    run->input_done = true;
     pthread_cond_broadcast(&run->changed);
+    /* The last syncs may yet extract rows, which come this way. */
+    while (!run->writer_done) {
+        wait_for_change(run, 1);
+        pthread_mutex_unlock(&run->lock);
+        mind_the_time(run, true);
+        pthread_mutex_lock(&run->lock);
+    }
     pthread_mutex_unlock(&run->lock);
     return NULL;
 }
 
 /* ---- The writing thread ---- */
 
-/* False at the end. `batch` is NULL if none came for a second. */
-static bool await_batch(struct run *run, struct batch **batch)
+/* NULL if none came. `input_done` is set once the input's last batch has been taken. */
+static struct batch *await_batch(struct run *run, int wait_ms, bool *input_done)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec++;
     pthread_mutex_lock(&run->lock);
     run->writer_waiting = !run->ready;
     pthread_cond_broadcast(&run->changed);
-    while (!run->ready && !run->reader_done &&
-           pthread_cond_timedwait(&run->changed, &run->lock, &deadline) == 0)
-        continue;
-    *batch = run->ready;
+    if (!run->ready && wait_ms && run->input_done == *input_done)
+        wait_for_change(run, wait_ms);
+    struct batch *batch = run->ready;
     run->ready = NULL;
-    bool goes_on = *batch || !run->reader_done;
+    *input_done = run->input_done;
     pthread_mutex_unlock(&run->lock);
-    return goes_on;
+    return batch;
 }
 
 static void log_dead_letters(const struct batch *batch, int64_t *seen)
@@ -150,22 +178,30 @@ static void log_dead_letters(const struct batch *batch, int64_t *seen)
 
 static void write_batches(struct run *run, struct error *error)
 {
-    struct input *input = run->pipeline->input;
+    struct pipeline *pipeline = run->pipeline;
+    struct engine *engine = pipeline->engine;
     int64_t dead_letters = 0;
-    for (struct batch *batch; await_batch(run, &batch); batch_free(batch)) {
-        if (batch && !engine_commit(run->pipeline->engine, batch, error)) {
-            batch_free(batch);
-            pthread_mutex_lock(&run->lock);
-            run->writer_failed = true;
-            pthread_cond_broadcast(&run->changed);
-            pthread_mutex_unlock(&run->lock);
-            return;
-        }
-        if (batch)
+    for (bool input_done = false, fine = true; fine;) {
+        control_serve(run->control, engine->syncer);
+        syncer_stop_clock(engine->syncer, input_done);
+        pipeline->finished = input_done && run->reached_end && syncer_is_settled(engine->syncer);
+        if (input_done && (pipeline->finished || !run->reached_end || *pipeline->stop))
+            break;
+        bool has_work = syncer_has_work(engine->syncer);
+        int wait_ms = has_work ? 0 : fetcher_is_busy(engine->fetcher) ? 1 : LOOK_EVERY_MS;
+        struct batch *batch = await_batch(run, wait_ms, &input_done);
+        if (batch && (fine = engine_commit(engine, batch, error)))
             log_dead_letters(batch, &dead_letters);
-        if (input->committed)
-            input->committed(input, batch ? &batch->offsets : NULL);
+        else if (!batch && has_work)
+            fine = engine_sync(engine, input_done ? LAST_SYNC_SLICE_MS : SYNC_SLICE_MS, error);
+        if (fine && pipeline->input->committed)
+            pipeline->input->committed(pipeline->input, batch ? &batch->offsets : NULL);
+        batch_free(batch);
     }
+    pthread_mutex_lock(&run->lock);
+    run->writer_done = true;
+    pthread_cond_broadcast(&run->changed);
+    pthread_mutex_unlock(&run->lock);
 }
 
 bool pipeline_run(struct pipeline *pipeline, struct error *error)
@@ -177,12 +213,18 @@ bool pipeline_run(struct pipeline *pipeline, struct error *error)
         .batch_started_ms = clock_steady_ms(),
         .patience_ms = FIRST_PATIENCE_MS,
     };
+    if (!(run.control = control_listen(pipeline->engine->folder, pipeline->engine->staging, error)))
+        return false;
     pthread_t reader;
     int code = pthread_create(&reader, NULL, reader_main, &run);
-    if (code != 0)
-        return FAIL(error, "cannot start a thread: %s", strerror(code));
-    write_batches(&run, error);
-    pthread_join(reader, NULL);
+    if (code == 0) {
+        write_batches(&run, error);
+        pthread_join(reader, NULL);
+    } else {
+        error_set(error, STATUS_FAILED, "cannot start a thread: %s", strerror(code));
+    }
+    batch_free(run.ready);
+    control_close(run.control);
     if (run.reader_error.status != STATUS_OK)
         error_set(error, run.reader_error.status, "%s", run.reader_error.message);
     return error->status == STATUS_OK;

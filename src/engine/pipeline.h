@@ -3,6 +3,7 @@
  * has caught up, and otherwise grows to the memory limit. */
 #pragma once
 
+#include "engine/control.h"
 #include "engine/engine.h"
 #include "input/input.h"
 
@@ -16,8 +17,9 @@ struct pipeline {
     void (*on_progress)(void *context, const struct input *input, int64_t messages);
     void *context;
 
-    bool reached_end; /* set by pipeline_run */
+    bool finished; /* set by pipeline_run, if it was not stopped first */
 };
 
-/* What was read before a failure of the input is committed all the same. */
+/* At the end of the input, goes on until the syncs that are due have run.
+ * What was read before a failure of the input is committed all the same. */
 bool pipeline_run(struct pipeline *pipeline, struct error *error);

@@ -9,11 +9,11 @@ struct finder {
     struct slots *slots; /* by source */
 };
 
-struct finder *finder_new(struct store *store)
+struct finder *finder_new(struct store *store, const struct interest *interest)
 {
     struct finder *finder = memory_new(1, sizeof *finder);
     finder->store = store;
-    finder->routing = routing_new(store);
+    finder->routing = routing_new(store, interest);
     finder->slots = memory_new(store->staging->sources.count, sizeof *finder->slots);
     return finder;
 }
@@ -40,8 +40,15 @@ static void write_if_many(struct slots *slots)
 
 static void apply_changes(struct slots *slots, const struct batch_source *part, int64_t *outcomes)
 {
+    /* A trigger sees each change to a row, not the sum of a batch's. */
+    bool keeps_apart = false;
+    LIST_EACH (table, slots->source->tables)
+        keeps_apart |= effects_want_rows(*table);
     for (size_t index = 0; index < part->changes.entries.count; index++) {
-        if (index == part->entangled && index > 0)
+        if (index > 0 && (index == part->entangled ||
+                          (keeps_apart && (index < part->entangled ||
+                                           slice_equal(sorter_key(&part->changes, index - 1),
+                                                       sorter_key(&part->changes, index))))))
             slots_write(slots);
         struct change change = {.key = sorter_key(&part->changes, index),
                                 .values = slots_new_values(slots)};
@@ -63,6 +70,7 @@ static enum outcome apply_truncate(struct slots *slots, const struct stamp *trun
             return OUTCOME_STALE;
         store_save_truncate(store, truncate);
     }
+    slots->last_truncate = store->commit;
     struct tree_shape shape = layout_rows(slots->source, slots->source->key.count);
     struct tree *keys = tree_open(&store->db, &shape);
     for (bool more = tree_seek(keys, slice_of(""), 0); more; more = tree_next(keys)) {

@@ -1,9 +1,10 @@
 /* Applies batches of changes to a store's rows and instances, inside the caller's transaction. */
 #pragma once
 
-#include "store/store.h"
+#include "finder/effects.h"
 
-struct finder *finder_new(struct store *store);
+/* `interest` is borrowed. */
+struct finder *finder_new(struct store *store, const struct interest *interest);
 void finder_free(struct finder *finder);
 
 /* Uses up the batch's changes, and returns how many were stale. */

@@ -22,7 +22,8 @@ static bool is_stale(const struct slots *slots, const struct slot *slot, const s
 static bool holds_own_row(const struct slot *slot, const struct stamp *stamp)
 {
     return slot->row.values &&
-           (stamp->upstream == NO_UPSTREAM || stamp->upstream == slot->row.stamp.upstream);
+           (stamp->upstream == NO_UPSTREAM || slot->row.stamp.upstream == NO_UPSTREAM ||
+            stamp->upstream == slot->row.stamp.upstream);
 }
 
 /* ---- Columns ---- */
@@ -31,7 +32,7 @@ static bool holds_own_row(const struct slot *slot, const struct stamp *stamp)
 static struct row merged_row(const struct slots *slots, struct change *change,
                              const struct row *base, bool borrowing)
 {
-    bool whole = change->kind == CHANGE_INSERT;
+    bool whole = change->kind != CHANGE_UPDATE;
     struct row row = {.values = change->values, .stamp = change->stamp};
     row.partial = !whole && (!base || base->partial);
     for (size_t column = 0; column < slots->width; column++) {
@@ -112,8 +113,8 @@ static enum outcome delete_row(struct slots *slots, struct slot *slot, const str
 {
     bool found = holds_own_row(slot, stamp);
     /* A tombstone has no position, so what stays to judge resent changes is the row's. */
-    if (stamp->has_position || found)
-        slot_leave_trace(slots, slot, stamp->has_position ? stamp : &slot->row.stamp);
+    const struct stamp *last = found ? &slot->row.stamp : slot_last_change(slot, stamp->upstream);
+    slot_leave_trace(slots, slot, stamp->has_position || !last ? stamp : last);
     if (found)
         remove_row(slots, slot);
     return found ? OUTCOME_APPLIED : OUTCOME_IGNORED;
@@ -163,9 +164,11 @@ static const struct row *row_in(const struct slot *slot)
     return slot->row.values ? &slot->row : NULL;
 }
 
+/* A row that was read from the source may well be ahead of the stream. */
 static bool holds_older_row(const struct slot *slot, const struct stamp *stamp)
 {
-    return holds_own_row(slot, stamp) && stamp_is_older(&slot->row.stamp, stamp);
+    return holds_own_row(slot, stamp) && slot->row.stamp.upstream != NO_UPSTREAM &&
+           stamp_is_older(&slot->row.stamp, stamp);
 }
 
 static void put_row(struct slots *slots, struct slot *slot, struct row row)
@@ -257,8 +260,26 @@ static enum outcome apply_stale(struct slots *slots, struct slot *slot, struct c
     return OUTCOME_STALE;
 }
 
+static enum outcome apply_load(struct slots *slots, struct slot *slot, struct change *change)
+{
+    struct row row = merged_row(slots, change, NULL, false);
+    if (slot_changed_after(slots, slot, change->read_after)) {
+        fill_gaps(slots, slot, &row, false);
+        return OUTCOME_STALE;
+    }
+    /* The key keeps its position, by which resent changes are still known. */
+    if (row_in(slot))
+        row.stamp = slot->row.stamp;
+    else if (slot->traces)
+        row.stamp = slot->traces->stamp;
+    put_row(slots, slot, row);
+    return OUTCOME_APPLIED;
+}
+
 enum outcome merge_change(struct slots *slots, struct slot *slot, struct change *change)
 {
+    if (change->kind == CHANGE_LOAD)
+        return apply_load(slots, slot, change);
     if (change->other_key.size)
         return change->kind == CHANGE_UPDATE   ? move_row(slots, slot, change)
                : change->kind == CHANGE_DELETE ? apply_delete_half(slots, slot, change)

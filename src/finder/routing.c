@@ -1,7 +1,7 @@
 #include "finder/routing.h"
 
+#include "base/iid.h"
 #include "base/key.h"
-#include "finder/affected.h"
 #include "store/layout.h"
 #include "store/linked.h"
 
@@ -10,12 +10,12 @@ enum {
 };
 
 struct table_work {
-    /* By link, then key if the link has entries. The payload is 1 for a row that came to that link,
-     * -1 for one that went and 0 for one that changed there, then its value for each owned route.
-     */
+    /* By link, then key if the link has entries. The payload is 1 for a row that came to that link
+     * or -1 for one that went, then its value for each owned route; or 0 and any description. */
     struct sorter notes;
     struct tree *links;
     struct linked *linked;
+    size_t linked_width;
     int64_t members, instances; /* to add to the counts */
 };
 
@@ -38,7 +38,7 @@ struct routing {
     struct store *store;
     struct table_work *tables;
     struct route_work *routes;
-    struct affected affected;
+    struct effects effects;
     struct arena arena;
     struct buffer key, payload, text, iid;
 };
@@ -59,18 +59,19 @@ static size_t width_for_routes(const struct table *table)
     return width;
 }
 
-struct routing *routing_new(struct store *store)
+struct routing *routing_new(struct store *store, const struct interest *interest)
 {
     const struct staging *staging = store->staging;
     struct routing *routing = memory_new(1, sizeof *routing);
     routing->store = store;
-    routing->affected.store = store;
+    routing->effects = (struct effects){.store = store, .interest = interest};
     routing->tables = memory_new(staging->tables.count, sizeof *routing->tables);
     routing->routes = memory_new(staging->routes.count, sizeof *routing->routes);
     LIST_EACH (table, staging->tables) {
         struct table_work *work = &routing->tables[(*table)->id];
         work->links = (*table)->indexed ? open_tree(routing, layout_links(*table)) : NULL;
-        work->linked = linked_open(&store->db, *table, width_for_routes(*table));
+        work->linked_width = width_for_routes(*table);
+        work->linked = linked_open(&store->db, *table, work->linked_width);
     }
     LIST_EACH (route, staging->routes) {
         routing->routes[(*route)->id].forward = open_tree(routing, layout_route(*route));
@@ -92,7 +93,7 @@ void routing_free(struct routing *routing)
         tree_close(routing->routes[id].forward);
         tree_close(routing->routes[id].backward);
     }
-    affected_free(&routing->affected);
+    effects_free(&routing->effects);
     arena_free(&routing->arena);
     buffer_free(&routing->key);
     buffer_free(&routing->payload);
@@ -146,6 +147,8 @@ static bool routes_alike(const struct table *table, const struct value *left,
 
 static bool rows_alike(const struct value *left, const struct value *right, size_t width)
 {
+    if (!left || !right)
+        return left == right;
     for (size_t column = 0; column < width; column++)
         if (!value_equal(&left[column], &right[column]))
             return false;
@@ -163,33 +166,67 @@ static void pack_route_values(struct routing *routing, struct buffer *out,
     }
 }
 
-static void note_row(struct routing *routing, const struct table *table, struct slice key,
-                     const struct value *row, int sign)
+/* Makes the key of a note, and starts its payload. False if the row's link leads nowhere. */
+static bool start_note(struct routing *routing, const struct table *table, struct slice key,
+                       const struct value *row, int sign)
 {
     routing->key.size = routing->payload.size = 0;
     if (!row || !key_add_columns(&routing->key, row, table->link.at, table->link.count))
-        return;
+        return false;
     if (table->indexed)
         buffer_add(&routing->key, key);
     buffer_add_byte(&routing->payload, (unsigned)sign);
-    if (sign != 0)
-        pack_route_values(routing, &routing->payload, table, row);
+    return true;
+}
+
+static void end_note(struct routing *routing, const struct table *table)
+{
     sorter_add(&routing->tables[table->id].notes, buffer_slice(&routing->key),
                buffer_slice(&routing->payload));
+}
+
+static void note_move(struct routing *routing, const struct table *table, struct slice key,
+                      const struct value *row, int sign)
+{
+    if (!start_note(routing, table, key, row, sign))
+        return;
+    pack_route_values(routing, &routing->payload, table, row);
+    end_note(routing, table);
+}
+
+static void note_change(struct routing *routing, const struct table *table, struct slice key,
+                        const struct value *before, const struct value *after)
+{
+    if (before && after && !same_columns(before, after, &table->link)) {
+        note_change(routing, table, key, before, NULL);
+        before = NULL;
+    }
+    if (!start_note(routing, table, key, after ? after : before, 0))
+        return;
+    if (effects_want_rows(table))
+        effects_describe_row(&routing->effects, &routing->payload, table, before, after);
+    end_note(routing, table);
 }
 
 void routing_note(struct routing *routing, const struct source *source, struct slice key,
                   const struct value *before, const struct value *after)
 {
-    LIST_EACH (table, source->tables) {
-        if (!before || !after || !routes_alike(*table, before, after)) {
-            note_row(routing, *table, key, before, -1);
-            note_row(routing, *table, key, after, 1);
-        } else if (affected_is_wanted(*table) &&
-                   !rows_alike(before, after, store_width(routing->store, source))) {
-            note_row(routing, *table, key, after, 0);
+    size_t width = store_width(routing->store, source);
+    LIST_EACH (each, source->tables) {
+        const struct table *table = *each;
+        bool moves = !before || !after || !routes_alike(table, before, after);
+        if (moves) {
+            note_move(routing, table, key, before, -1);
+            note_move(routing, table, key, after, 1);
         }
+        bool wanted =
+            moves ? effects_want_rows(table) : effects_want_table(&routing->effects, table);
+        if (wanted && !rows_alike(before, after, width))
+            note_change(routing, table, key, before, after);
     }
+    LIST_EACH (reference, source->references)
+        if ((*reference)->resyncs && !rows_alike(before, after, width))
+            bits_add(&routing->effects.changed_references, (*reference)->signal);
 }
 
 bool routing_is_full(const struct routing *routing, const struct source *source)
@@ -217,53 +254,49 @@ static void pass_down(struct routing *routing, const struct table *table, struct
 
 /* ---- Step 1: changed rows meet the routes as they were ---- */
 
-/* The text of a root's link, as a key. Several columns are joined by ":", with "\" to escape. */
 static struct slice iid_of_root(struct routing *routing, const struct table *root,
                                 struct slice link)
 {
-    struct buffer *text = &routing->text;
-    struct buffer *part = &routing->iid;
-    text->size = 0;
-    for (size_t index = 0; index < root->link.count; index++) {
-        struct value value = key_take(&link, &routing->arena);
-        part->size = 0;
-        value_write_text(part, &value);
-        buffer_add_text(text, index ? ":" : "");
-        for (size_t at = 0; at < part->size; at++) {
-            if (root->link.count > 1 && (part->data[at] == ':' || part->data[at] == '\\'))
-                buffer_add_byte(text, '\\');
-            buffer_add_byte(text, (unsigned char)part->data[at]);
-        }
-    }
-    struct value iid = value_of_bytes(VALUE_TEXT, buffer_slice(text));
-    routing->iid.size = 0;
-    key_add(&routing->iid, &iid);
-    return buffer_slice(&routing->iid);
+    struct value values[MAX_KEY_COLUMNS];
+    for (size_t index = 0; index < root->link.count; index++)
+        values[index] = key_take(&link, &routing->arena);
+    routing->text.size = 0;
+    iid_write(&routing->text, values, root->link.count);
+    return iid_as_key(&routing->iid, buffer_slice(&routing->text));
 }
 
 static void place_notes(struct routing *routing, const struct table *table, size_t first,
                         size_t end, struct slice iid)
 {
     const struct sorter *notes = &routing->tables[table->id].notes;
-    if (affected_is_wanted(table))
-        affected_note(&routing->affected, table, iid);
-    for (size_t index = first; index < end && table->routes.count; index++)
-        pass_down(routing, table, slice_from(sorter_payload(notes, index), 1),
-                  (struct turn){iid, sign_at(notes, index)});
+    if (effects_want_table(&routing->effects, table))
+        effects_add_table(&routing->effects, table, iid);
+    for (size_t index = first; index < end; index++) {
+        struct slice rest = slice_from(sorter_payload(notes, index), 1);
+        if (sign_at(notes, index) != 0)
+            pass_down(routing, table, rest, (struct turn){iid, sign_at(notes, index)});
+        else if (rest.size)
+            effects_add_row(&routing->effects, table, iid, rest);
+    }
 }
 
 static void route_notes(struct routing *routing, const struct table *table)
 {
     struct table_work *work = &routing->tables[table->id];
     struct tree *route = routing->routes[table->route->id].forward;
-    bool needs_iids = table->routes.count || affected_is_wanted(table);
+    bool needs_iids = table->routes.count || effects_want_table(&routing->effects, table);
     for (size_t first = 0, end; first < work->notes.entries.count; first = end) {
         struct slice link = key_prefix(sorter_key(&work->notes, first), table->link.count);
         end = sorter_skip(&work->notes, first, link);
-        if (table->parent && !tree_seek(route, link, table->link.count))
-            continue;
+        int64_t gained = 0;
         for (size_t index = first; index < end; index++)
-            work->members += sign_at(&work->notes, index);
+            gained += sign_at(&work->notes, index);
+        if (table->parent && !tree_seek(route, link, table->link.count)) {
+            if (gained >= 0)
+                effects_add_orphans(&routing->effects, table, link);
+            continue;
+        }
+        work->members += gained;
         if (!table->parent)
             place_notes(routing, table, first, end, iid_of_root(routing, table, link));
         for (bool more = table->parent && needs_iids; more; more = tree_next(route))
@@ -297,24 +330,50 @@ static void apply_sums_over(struct routing *routing, const struct table *table, 
             apply_sums(routing, *route);
 }
 
+/* Triggers need whole rows, and those grow as columns appear. */
+static struct linked *rows_to_turn(struct routing *routing, const struct table *table)
+{
+    struct table_work *work = &routing->tables[table->id];
+    if (effects_want_rows(table) &&
+        work->linked_width != store_width(routing->store, table->source)) {
+        linked_close(work->linked);
+        work->linked_width = store_width(routing->store, table->source);
+        work->linked = linked_open(&routing->store->db, table, work->linked_width);
+    }
+    return work->linked;
+}
+
+static void report_turn(struct routing *routing, const struct table *table, const struct value *row,
+                        struct turn turn)
+{
+    routing->text.size = 0;
+    effects_describe_row(&routing->effects, &routing->text, table, turn.sign < 0 ? row : NULL,
+                         turn.sign > 0 ? row : NULL);
+    effects_add_row(&routing->effects, table, turn.iid, buffer_slice(&routing->text));
+}
+
 /* `membership` is 1 if the value has gained its first instance, and -1 if it has lost its last. */
 static void turn_rows(struct routing *routing, const struct table *table, struct slice value,
                       const struct turns *turns, int membership)
 {
-    struct table_work *work = &routing->tables[table->id];
-    bool visits_all = membership != 0 || table->routes.count;
-    if (!visits_all && !affected_is_wanted(table))
+    bool visits_all = membership != 0 || table->routes.count || effects_want_rows(table);
+    bool is_watched = effects_want_table(&routing->effects, table);
+    if (!visits_all && !is_watched)
         return;
-    const struct row *row = linked_first(work->linked, value);
-    if (row && affected_is_wanted(table))
+    struct linked *rows = rows_to_turn(routing, table);
+    const struct row *row = linked_first(rows, value);
+    if (row && is_watched)
         LIST_EACH (turn, turns->all)
-            affected_note(&routing->affected, table, turn->iid);
-    for (; row && visits_all; row = linked_next(work->linked)) {
-        work->members += membership;
+            effects_add_table(&routing->effects, table, turn->iid);
+    for (; row && visits_all; row = linked_next(rows)) {
+        routing->tables[table->id].members += membership;
         routing->payload.size = 0;
         pack_route_values(routing, &routing->payload, table, row->values);
-        LIST_EACH (turn, turns->all)
+        LIST_EACH (turn, turns->all) {
             pass_down(routing, table, buffer_slice(&routing->payload), *turn);
+            if (effects_want_rows(table))
+                report_turn(routing, table, row->values, *turn);
+        }
         apply_sums_over(routing, table, MAX_PENDING_BYTES);
     }
 }
@@ -397,8 +456,11 @@ static void apply_sums(struct routing *routing, const struct route *route)
             buffer_add(&routing->key, turn->iid);
             buffer_add(&routing->key, value);
             add_signed(&holdings, buffer_slice(&routing->key), turn->sign);
-            if (route == route->owner->route)
+            if (route == route->owner->route) {
                 routing->tables[route->owner->id].instances += turn->sign;
+                effects_add_instance(&routing->effects, route->owner->lu, turn->iid,
+                                     turn->sign > 0);
+            }
         }
         if (turns.all.count)
             LIST_EACH (child, route->children)
@@ -440,5 +502,5 @@ void routing_finish(struct routing *routing)
         counts_add(&store->counts, COUNT_INSTANCES, (*table)->id, work->instances);
         work->members = work->instances = 0;
     }
-    affected_write(&routing->affected);
+    effects_write(&routing->effects);
 }

@@ -12,9 +12,9 @@
  * whose link has no route. Both steps run in key order. */
 #pragma once
 
-#include "store/store.h"
+#include "finder/effects.h"
 
-struct routing *routing_new(struct store *store);
+struct routing *routing_new(struct store *store, const struct interest *interest);
 void routing_free(struct routing *routing);
 
 /* `before` or `after` is NULL if there was or is no row. */

@@ -66,6 +66,7 @@ static struct slot *load(struct slots *slots, struct slice key)
         struct trace *trace = add_trace(slots, slot);
         struct slice packed = tree_bytes(slots->gone, key_count + 1);
         stamp_unpack(&packed, &trace->stamp);
+        trace->commit = take_signed(&packed);
         trace->stored = trace->wanted = true;
     }
     LIST_ADD(slots->loaded, slot);
@@ -109,17 +110,27 @@ const struct stamp *slot_last_change(const struct slot *slot, uint32_t upstream)
     return trace && trace->wanted ? &trace->stamp : NULL;
 }
 
+bool slot_changed_after(const struct slots *slots, const struct slot *slot, int64_t commit)
+{
+    for (const struct trace *trace = slot->traces; trace; trace = trace->next)
+        if (trace->commit > commit)
+            return true;
+    return slot->changed || slot->row.commit > commit || slots->last_truncate > commit;
+}
+
 void slot_leave_trace(struct slots *slots, struct slot *slot, const struct stamp *stamp)
 {
     struct trace *trace = find_trace(slot, stamp->upstream);
     trace = trace ? trace : add_trace(slots, slot);
     trace->stamp = *stamp;
+    trace->commit = slots->store->commit;
     trace->wanted = trace->changed = true;
 }
 
 void slot_set_row(struct slots *slots, struct slot *slot, const struct row *row)
 {
-    if (slot->row.values && slot->row.stamp.upstream != row->stamp.upstream)
+    if (slot->row.values && slot->row.stamp.upstream != row->stamp.upstream &&
+        slot->row.stamp.upstream != NO_UPSTREAM)
         slot_leave_trace(slots, slot, &slot->row.stamp);
     struct trace *trace = find_trace(slot, row->stamp.upstream);
     if (trace)
@@ -144,6 +155,7 @@ static void write_trace(struct slots *slots, const struct slot *slot, const stru
         for (struct slice key = slot->key; key.size;)
             values[count++] = key_take(&key, &slots->arena);
         stamp_pack(&slots->scratch, &trace->stamp);
+        buffer_add_signed(&slots->scratch, trace->commit);
         values[count++] = upstream;
         values[count] = keep_scratch(slots);
         tree_put(slots->gone, values, value_of_integer(slots->now_ms));

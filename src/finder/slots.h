@@ -8,6 +8,7 @@
 /* The last change from one upstream to a key that does not hold that upstream's row. */
 struct trace {
     struct stamp stamp;
+    int64_t commit;
     bool stored, wanted, changed;
     struct trace *next;
 };
@@ -27,7 +28,8 @@ struct slots {
     const struct source *source;
     size_t width;
     int64_t now_ms;
-    struct arena arena; /* lasts until slots_write */
+    int64_t last_truncate; /* its commit, if it was in this process */
+    struct arena arena;    /* lasts until slots_write */
 
     struct routing *routing;
     struct tree *rows, *gone;
@@ -52,6 +54,8 @@ void slots_write(struct slots *slots);
 struct value *slots_new_values(struct slots *slots);
 /* The last change to the key from that upstream, or NULL. */
 const struct stamp *slot_last_change(const struct slot *slot, uint32_t upstream);
+/* Whether a later commit than that has changed, deleted or truncated the key. */
+bool slot_changed_after(const struct slots *slots, const struct slot *slot, int64_t commit);
 void slot_set_row(struct slots *slots, struct slot *slot, const struct row *row);
 /* Remembers that a change found, or left, no row of its upstream here. */
 void slot_leave_trace(struct slots *slots, struct slot *slot, const struct stamp *stamp);

@@ -42,6 +42,18 @@ static bool is_wanted(const struct topic_search *search, const char *topic)
     return false;
 }
 
+static void report_if_unfed(const struct topic_search *search, const rd_kafka_metadata_t *cluster,
+                            const struct source *source, const char *name, long line)
+{
+    for (int index = 0; index < cluster->topic_cnt; index++)
+        if (feeds(search, source, cluster->topics[index].topic))
+            return;
+    log_write(LEVEL_WARNING,
+              "%s:%ld: table %s has no topic yet: none is named for \"%s\"; set \"topic\" on it, "
+              "or give --topics",
+              search->staging->path, line, name, source->topic ? source->topic : source->pattern);
+}
+
 static void report_missing(const struct topic_search *search, const rd_kafka_metadata_t *cluster)
 {
     const char *list = search->topics ? search->topics : "";
@@ -54,18 +66,11 @@ static void report_missing(const struct topic_search *search, const rd_kafka_met
     }
     if (!search->staging)
         return;
-    LIST_EACH (table, search->staging->tables) {
-        const struct source *source = (*table)->source;
-        bool fed = false;
-        for (int index = 0; index < cluster->topic_cnt; index++)
-            fed |= feeds(search, source, cluster->topics[index].topic);
-        if (!fed)
-            log_write(LEVEL_WARNING,
-                      "%s:%ld: table %s has no topic yet: none is named for \"%s\"; set \"topic\" "
-                      "on it, or give --topics",
-                      search->staging->path, (*table)->line, (*table)->name,
-                      source->topic ? source->topic : source->pattern);
-    }
+    LIST_EACH (table, search->staging->tables)
+        report_if_unfed(search, cluster, (*table)->source, (*table)->name, (*table)->line);
+    LIST_EACH (reference, search->staging->references)
+        report_if_unfed(search, cluster, (*reference)->source, (*reference)->name,
+                        (*reference)->line);
 }
 
 /* One request to each broker, however many partitions there are. */

@@ -1,9 +1,12 @@
 #include "query/instances.h"
 
+#include "base/iid.h"
 #include "base/json_write.h"
 #include "base/key.h"
+#include "query/sync_report.h"
 #include "store/layout.h"
 #include "store/linked.h"
+#include "store/local_layout.h"
 
 struct table_reader {
     struct linked *rows;
@@ -15,6 +18,8 @@ struct table_reader {
 struct instances {
     struct store *store;
     struct table_reader *tables;
+    struct tree **locals; /* by id */
+    struct sync_report report;
     struct arena arena;
     struct buffer scratch;
 };
@@ -22,7 +27,8 @@ struct instances {
 struct instances *instances_open(struct store *store)
 {
     struct instances *instances = memory_new(1, sizeof *instances);
-    instances->store = store;
+    instances->store = instances->report.store = store;
+    instances->locals = memory_new(store->staging->locals.count, sizeof(struct tree *));
     instances->tables = memory_new(store->staging->tables.count, sizeof *instances->tables);
     return instances;
 }
@@ -37,6 +43,10 @@ void instances_close(struct instances *instances)
         free(instances->tables[id].labels.items);
         buffer_free(&instances->tables[id].link);
     }
+    for (size_t id = 0; id < instances->store->staging->locals.count; id++)
+        tree_close(instances->locals[id]);
+    free(instances->locals);
+    sync_report_free(&instances->report);
     arena_free(&instances->arena);
     buffer_free(&instances->scratch);
     free(instances->tables);
@@ -73,7 +83,10 @@ static bool is_child_name(const struct table *table, const char *name)
     LIST_EACH (child, table->children)
         if (strcmp((*child)->name, name) == 0)
             return true;
-    return false;
+    if (table->parent)
+        return false;
+    return lu_find_local(table->lu, slice_of(name)) || strcmp(name, "_sync") == 0 ||
+           strcmp(name, "_duplicates") == 0;
 }
 
 /* In a `nested` document, a column that is named as a child table is goes by "table.column". */
@@ -180,6 +193,47 @@ static void write_subtree(struct instances *instances, const struct table *table
     }
 }
 
+static struct tree *local_rows(struct instances *instances, const struct local_table *local)
+{
+    if (!instances->locals[local->id]) {
+        struct tree_shape shape = local_layout_shape(&instances->store->db, local);
+        instances->locals[local->id] = tree_open(&instances->store->db, &shape);
+    }
+    return instances->locals[local->id];
+}
+
+static void write_local_row(const struct local_table *local, const struct tree *rows,
+                            struct buffer *out)
+{
+    buffer_add_byte(out, '{');
+    for (size_t index = 0; index < local->columns.count; index++) {
+        struct value value = tree_value(rows, LOCAL_FIRST_COLUMN + index);
+        if (local->columns.items[index].type.kind == TYPE_BOOLEAN && value.kind == VALUE_INTEGER &&
+            (value.integer == 0 || value.integer == 1))
+            value.kind = VALUE_BOOLEAN;
+        json_write_name(out, slice_of(local->columns.items[index].name));
+        json_write_value(out, &value);
+    }
+    buffer_add_byte(out, '}');
+}
+
+static void write_locals(struct instances *instances, const struct lu *lu, const char *iid,
+                         struct buffer *out)
+{
+    LIST_EACH (local, lu->locals) {
+        struct tree *rows = local_rows(instances, *local);
+        json_write_name(out, slice_of((*local)->name));
+        buffer_add_byte(out, '[');
+        for (bool more = tree_seek(rows, iid_as_key(&instances->scratch, slice_of(iid)), 1); more;
+             more = tree_next(rows)) {
+            json_write_comma(out);
+            write_local_row(*local, rows, out);
+        }
+        buffer_add_byte(out, ']');
+        tree_finish(rows);
+    }
+}
+
 static bool write_instance(struct instances *instances, const struct table *root, const char *iid,
                            struct buffer *out)
 {
@@ -188,10 +242,7 @@ static bool write_instance(struct instances *instances, const struct table *root
         struct tree_shape shape = layout_holdings(root->route);
         reader->holdings = tree_open(&instances->store->db, &shape);
     }
-    struct value text = value_of_bytes(VALUE_TEXT, slice_of(iid));
-    instances->scratch.size = 0;
-    key_add(&instances->scratch, &text);
-    size_t iid_size = instances->scratch.size;
+    size_t iid_size = iid_as_key(&instances->scratch, slice_of(iid)).size;
     if (!tree_seek(reader->holdings, buffer_slice(&instances->scratch), 1))
         return false;
 
@@ -203,8 +254,14 @@ static bool write_instance(struct instances *instances, const struct table *root
             buffer_add_text(out, roots == 1 ? ",\"_duplicates\":[" : "},");
         write_subtree(instances, root, row, out);
     }
-    buffer_add_text(out, roots > 1 ? "}]}" : "}");
-    return roots > 0;
+    if (roots == 0)
+        return false;
+    buffer_add_text(out, roots > 1 ? "}]" : "");
+    write_locals(instances, root->lu, iid, out);
+    sync_report_read(&instances->report, root->lu, iid);
+    sync_report_write_member(&instances->report, out);
+    buffer_add_byte(out, '}');
+    return true;
 }
 
 static bool end_read(struct instances *instances, struct error *error)
@@ -217,6 +274,24 @@ static bool end_read(struct instances *instances, struct error *error)
     return db_commit(&instances->store->db, error);
 }
 
+static bool report_missing(const struct lu *lu, const char *iid, struct error *error)
+{
+    error_set(error, STATUS_NO_INSTANCE, "%s has no instance \"%s\"", lu->name, iid);
+    return false;
+}
+
+bool instances_expect(struct store *store, const struct lu *lu, const char *iid,
+                      struct error *error)
+{
+    struct tree_shape shape = layout_holdings(lu->root->route);
+    struct tree *holdings = tree_open(&store->db, &shape);
+    struct buffer key = {0};
+    bool found = tree_seek(holdings, iid_as_key(&key, slice_of(iid)), 1);
+    buffer_free(&key);
+    tree_close(holdings);
+    return db_ok(&store->db, error) && (found || report_missing(lu, iid, error));
+}
+
 bool instances_get(struct instances *instances, const char *lu_name, const char *iid,
                    struct buffer *out, struct error *error)
 {
@@ -225,9 +300,7 @@ bool instances_get(struct instances *instances, const char *lu_name, const char 
         return false;
     store_begin_read(instances->store);
     bool found = write_instance(instances, lu->root, iid, out);
-    if (end_read(instances, error) && !found)
-        error_set(error, STATUS_NO_INSTANCE, "%s has no instance \"%s\"", lu->name, iid);
-    return error->status == STATUS_OK;
+    return end_read(instances, error) && (found || report_missing(lu, iid, error));
 }
 
 static void start_line(struct buffer *out, const char *lu, struct slice iid, const char *table)
@@ -269,11 +342,30 @@ static void dump_table(struct instances *instances, const struct table *table, F
     buffer_free(&out);
 }
 
+static void dump_local(struct instances *instances, const struct local_table *local, FILE *file)
+{
+    struct buffer out = {0};
+    struct tree *rows = local_rows(instances, local);
+    for (bool more = tree_seek(rows, slice_of(""), 0); more && !ferror(file);
+         more = tree_next(rows)) {
+        start_line(&out, local->lu->name, tree_bytes(rows, 0), local->name);
+        json_write_name(&out, slice_of("row"));
+        write_local_row(local, rows, &out);
+        buffer_add_text(&out, "}\n");
+        drain(&out, file, (size_t)64 * KIB);
+    }
+    drain(&out, file, 0);
+    tree_finish(rows);
+    buffer_free(&out);
+}
+
 bool instances_dump(struct instances *instances, FILE *file, struct error *error)
 {
     store_begin_read(instances->store);
     LIST_EACH (table, instances->store->staging->tables)
         dump_table(instances, *table, file);
+    LIST_EACH (local, instances->store->staging->locals)
+        dump_local(instances, *local, file);
     return end_read(instances, error);
 }
 

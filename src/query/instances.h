@@ -8,6 +8,10 @@
 struct instances *instances_open(struct store *store);
 void instances_close(struct instances *instances);
 
+/* Inside a read transaction. False, with STATUS_NO_INSTANCE, if there is none. */
+bool instances_expect(struct store *store, const struct lu *lu, const char *iid,
+                      struct error *error);
+
 /* Appends one instance as a nested document. */
 bool instances_get(struct instances *instances, const char *lu, const char *iid, struct buffer *out,
                    struct error *error);

@@ -4,18 +4,23 @@
 #include "store/layout.h"
 #include "store/ledger.h"
 
+static struct table_status read_source(struct db *db, const struct source *source)
+{
+    return (struct table_status){
+        .rows = counts_get(db, COUNT_ROWS, source->id),
+        .incomplete = counts_get(db, COUNT_INCOMPLETE, source->id),
+        .changes = counts_get(db, COUNT_CHANGES, source->id),
+        .stale = counts_get(db, COUNT_STALE, source->id),
+        .ignored = counts_get(db, COUNT_IGNORED, source->id),
+    };
+}
+
 static struct table_status read_table(struct db *db, const struct table *table)
 {
-    size_t source = table->source->id;
-    struct table_status status = {
-        .rows = counts_get(db, COUNT_MEMBERS, table->id),
-        .incomplete = counts_get(db, COUNT_INCOMPLETE, source),
-        .changes = counts_get(db, COUNT_CHANGES, source),
-        .stale = counts_get(db, COUNT_STALE, source),
-        .ignored = counts_get(db, COUNT_IGNORED, source),
-        .instances = counts_get(db, COUNT_INSTANCES, table->id),
-    };
-    status.orphans = counts_get(db, COUNT_ROWS, source) - status.rows;
+    struct table_status status = read_source(db, table->source);
+    status.orphans = status.rows - counts_get(db, COUNT_MEMBERS, table->id);
+    status.rows -= status.orphans;
+    status.instances = counts_get(db, COUNT_INSTANCES, table->id);
     status.duplicate_roots = table->parent ? 0 : status.rows - status.instances;
     return status;
 }
@@ -35,6 +40,14 @@ bool status_read(struct store *store, struct store_status *status, struct error 
         status->tables[(*table)->id] = read_table(db, *table);
         status->instances += status->tables[(*table)->id].instances;
     }
+    status->environment = store->environment;
+    status->references = memory_new(store->staging->references.count, sizeof *status->references);
+    for (size_t index = 0; index < store->staging->references.count; index++)
+        status->references[index] =
+            read_source(db, store->staging->references.items[index]->source);
+    status->syncs = memory_new(store->staging->lus.count, sizeof *status->syncs);
+    LIST_EACH (lu, store->staging->lus)
+        sync_totals_read(store, *lu, &status->syncs[(*lu)->id], &status->arena);
     ledger_load_offsets(db, &status->offsets);
     ledger_load_passed_over(db, &status->passed_over);
     return db_commit(db, error);
@@ -42,6 +55,11 @@ bool status_read(struct store *store, struct store_status *status, struct error 
 
 void status_free(struct store_status *status)
 {
+    for (size_t id = 0; status->syncs && id < status->staging->lus.count; id++)
+        free(status->syncs[id].groups.items);
+    free(status->syncs);
+    free(status->references);
+    arena_free(&status->arena);
     free(status->tables);
     offsets_free(&status->offsets);
     tallies_free(&status->passed_over);
@@ -66,12 +84,11 @@ static void open_item(struct buffer *out, const char *label, const char *name)
     json_write_text_member(out, label, name);
 }
 
-static void write_tables(const struct store_status *status, const struct table *table,
-                         struct buffer *out)
+static void write_counts(const char *name, const struct source *source,
+                         const struct table_status *counts, struct buffer *out)
 {
-    const struct table_status *counts = &status->tables[table->id];
-    open_item(out, "name", table->name);
-    json_write_text_member(out, "source", table->source->pattern);
+    open_item(out, "name", name);
+    json_write_text_member(out, "source", source->pattern);
     json_write_integer_member(out, "rows", counts->rows);
     json_write_integer_member(out, "orphans", counts->orphans);
     json_write_integer_member(out, "incomplete", counts->incomplete);
@@ -79,8 +96,23 @@ static void write_tables(const struct store_status *status, const struct table *
     json_write_integer_member(out, "stale", counts->stale);
     json_write_integer_member(out, "ignored", counts->ignored);
     buffer_add_byte(out, '}');
-    LIST_EACH (child, table->children)
-        write_tables(status, *child, out);
+}
+
+static void write_syncs(const struct sync_totals *totals, struct buffer *out)
+{
+    buffer_add_text(out, ",\"sync\":{");
+    json_write_integer_member(out, "due", totals->due);
+    for (int status = SYNC_HELD; status < SYNC_STATUSES; status++)
+        json_write_integer_member(out, sync_status_names[status], totals->by_status[status]);
+    open_list(out, "reasons");
+    LIST_EACH (group, totals->groups) {
+        open_item(out, "state", sync_status_names[group->status]);
+        json_write_text_member(out, "reason", group->reason);
+        json_write_integer_member(out, "instances", group->instances);
+        json_write_text_member(out, "example", group->example);
+        buffer_add_byte(out, '}');
+    }
+    buffer_add_text(out, "]}");
 }
 
 static void write_partition(const struct partition *partition, struct buffer *out)
@@ -99,6 +131,7 @@ void status_write_json(const struct store_status *status, struct buffer *out)
 {
     buffer_add_byte(out, '{');
     json_write_integer_member(out, "format", STORE_FORMAT);
+    json_write_text_member(out, "environment", status->environment);
     json_write_integer_member(out, "commit", status->commit);
     json_write_integer_member(out, "messages", status->messages);
     json_write_integer_member(out, "instances", status->instances);
@@ -109,9 +142,18 @@ void status_write_json(const struct store_status *status, struct buffer *out)
         open_item(out, "name", (*lu)->name);
         json_write_integer_member(out, "instances", root->instances);
         json_write_integer_member(out, "duplicate_roots", root->duplicate_roots);
+        write_syncs(&status->syncs[(*lu)->id], out);
         open_list(out, "tables");
-        write_tables(status, (*lu)->root, out);
+        LIST_EACH (table, status->staging->tables)
+            if ((*table)->lu == *lu)
+                write_counts((*table)->name, (*table)->source, &status->tables[(*table)->id], out);
         buffer_add_text(out, "]}");
+    }
+    buffer_add_byte(out, ']');
+    open_list(out, "references");
+    for (size_t index = 0; index < status->staging->references.count; index++) {
+        const struct reference *reference = status->staging->references.items[index];
+        write_counts(reference->name, reference->source, &status->references[index], out);
     }
     buffer_add_byte(out, ']');
     open_list(out, "partitions");

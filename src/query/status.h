@@ -1,7 +1,8 @@
-/* A store's counts as of one commit. Reading them costs the same whatever the store's size. */
+/* A store's counts as of one commit.  Reading them costs only as much as there are instances
+ * whose sync is due or held. */
 #pragma once
 
-#include "store/store.h"
+#include "query/sync_report.h"
 
 struct table_status {
     int64_t rows; /* that are in some instance */
@@ -14,6 +15,10 @@ struct store_status {
     const struct staging *staging;
     int64_t commit, messages, instances, dead_letters;
     struct table_status *tables; /* by id */
+    struct table_status *references;
+    struct sync_totals *syncs; /* by LU */
+    const char *environment;
+    struct arena arena;
     struct offsets offsets;
     struct tallies passed_over;
 };

@@ -6,20 +6,52 @@
 #include <libxml/parser.h>
 
 enum {
-    MAX_WORDS = 8
+    MAX_WORDS = 14
 };
+
+#define METHOD "sync", "interval", "decision"
 
 static const struct rule {
     const char *element;
     size_t required; /* how many of the first attributes */
     const char *attributes[MAX_WORDS];
     const char *children[MAX_WORDS];
+    bool holds_sql;
 } rules[] = {
-    {"staging", 0, {NULL}, {"lu"}},
-    {"lu", 1, {"name", "topic", "sourceAvailable", "decision", "recordAffected"}, {"table"}},
-    {"table", 2, {"name", "key", "source", "topic", "iid", "stored"}, {"table", "link", "column"}},
-    {"link", 2, {"column", "parent"}, {NULL}},
-    {"column", 1, {"name", "type", "scale", "encoding", "unit", "keep"}, {NULL}},
+    {"staging", 0, {NULL}, {"lu", "function", "global", "reference", "switch", "extension"}, false},
+    {"lu",
+     1,
+     {"name", "topic", "sourceAvailable", "recordAffected", METHOD, "timeout", "retry",
+      "connection", "ignoreSourceException"},
+     {"table", "localTable", "function", "event", "job"},
+     false},
+    {"table",
+     2,
+     {"name", "key", "source", "topic", "iid", "stored", METHOD, "affectedGlobal"},
+     {"table", "link", "column", "enrichment", "trigger", "set"},
+     false},
+    {"link", 2, {"column", "parent"}, {NULL}, false},
+    {"column", 1, {"name", "type", "scale", "encoding", "unit", "keep"}, {NULL}, false},
+    {"reference", 2, {"name", "key", "source", "topic", "resync"}, {"column"}, false},
+    {"localTable",
+     1,
+     {"name", "key", METHOD},
+     {"column", "population", "enrichment", "set"},
+     false},
+    {"population",
+     0,
+     {"name", "function", "connection", "mode", "delete", "whenRefused", METHOD},
+     {NULL},
+     true},
+    {"set", 1, {"global"}, {NULL}, true},
+    {"enrichment", 1, {"function"}, {NULL}, false},
+    {"trigger", 1, {"function"}, {NULL}, false},
+    {"event", 2, {"on", "function"}, {NULL}, false},
+    {"job", 2, {"function", "every", "at", "decision"}, {NULL}, false},
+    {"switch", 3, {"topic", "function", "sharedKeys"}, {NULL}, false},
+    {"function", 1, {"name", "type", "parameters", "file"}, {NULL}, true},
+    {"global", 1, {"name", "value", "scope", "environment"}, {NULL}, false},
+    {"extension", 1, {"path", "entry"}, {NULL}, false},
 };
 
 struct check {
@@ -78,12 +110,14 @@ static bool check_element(const struct check *check, const xmlNode *node, int de
         const char *nearest;
         if (child->type == XML_COMMENT_NODE || child->type == XML_PI_NODE || xmlIsBlankNode(child))
             continue;
+        if (child->type != XML_ELEMENT_NODE && rule->holds_sql)
+            continue;
         if (child->type != XML_ELEMENT_NODE)
             return REFUSE(check, node, "<%s> holds stray text; remove it or make it a comment",
                           rule->element);
         if (!rule->children[0])
-            return REFUSE(check, child, "<%s> must be empty; close it before <%s>", rule->element,
-                          name);
+            return REFUSE(check, child, "<%s> cannot hold elements; close it before <%s>",
+                          rule->element, name);
         if (grammar_find_word(rule->children, name, &nearest) < 0)
             return REFUSE(check, child, "<%s> cannot hold <%s>; did you mean <%s>?", rule->element,
                           name, nearest);

@@ -59,3 +59,14 @@ bool match_allows_topic(const struct source *source, const char *topic)
 {
     return !source->topic || !topic || strcmp(source->topic, topic) == 0;
 }
+
+bool match_source_name(const struct source *source, const char *name)
+{
+    LIST_EACH (table, source->tables)
+        if (strcasecmp((*table)->name, name) == 0)
+            return true;
+    LIST_EACH (reference, source->references)
+        if (strcasecmp((*reference)->name, name) == 0)
+            return true;
+    return false;
+}

@@ -11,3 +11,5 @@ bool match_topic_name(const struct source *source, const char *topic);
 bool match_topic(const struct source *source, const char *topic);
 /* Whether the topic may feed the source. A topic that is not known (NULL) may. */
 bool match_allows_topic(const struct source *source, const char *topic);
+/* Whether some table or reference of the source has that name. */
+bool match_source_name(const struct source *source, const char *name);

@@ -1,5 +1,7 @@
 #include "staging/plan.h"
 
+#include "base/bits.h"
+
 #include <inttypes.h>
 
 size_t plan_column_index(const struct source *source, const char *name)
@@ -61,8 +63,10 @@ static bool arrange_columns(const struct staging *staging, struct source *source
     }
     if (source->columns.count > MAX_COLUMNS || source->routed_count > MAX_SQL_COLUMNS)
         return FAIL_USAGE(error, "%s:%ld: a table may have at most %d columns, %d of them linked",
-                          staging->path, source->tables.items[0]->line, MAX_COLUMNS,
-                          MAX_SQL_COLUMNS);
+                          staging->path,
+                          source->tables.count ? source->tables.items[0]->line
+                                               : source->references.items[0]->line,
+                          MAX_COLUMNS, MAX_SQL_COLUMNS);
 
     const struct table *cluster = table_to_cluster_by(source);
     struct column *arranged = memory_new(source->columns.capacity, sizeof *arranged);
@@ -113,6 +117,20 @@ static void plan_link(struct staging *staging, struct table *table)
         table->indexed |= table->link.at[index] != index || index >= table->source->key.count;
 }
 
+static bool number_signals(struct staging *staging, struct error *error)
+{
+    size_t next = SIGNAL_FIRST_TABLE + staging->tables.count;
+    LIST_EACH (reference, staging->references)
+        (*reference)->signal = next++;
+    LIST_EACH (local, staging->locals)
+        (*local)->signal = next++;
+    LIST_EACH (global, staging->globals)
+        (*global)->signal = next++;
+    return next <= MAX_BITS ||
+           FAIL_USAGE(error, "%s: there may be at most %d tables and globals in all", staging->path,
+                      MAX_BITS - SIGNAL_FIRST_TABLE);
+}
+
 bool plan_make(struct staging *staging, struct error *error)
 {
     LIST_EACH (source, staging->sources)
@@ -120,7 +138,7 @@ bool plan_make(struct staging *staging, struct error *error)
             return false;
     LIST_EACH (table, staging->tables)
         plan_link(staging, *table);
-    return true;
+    return number_signals(staging, error);
 }
 
 static void describe_columns(struct buffer *out, const char *label, const struct source *source,
@@ -161,6 +179,9 @@ void plan_describe(const struct staging *staging, struct buffer *out)
         }
         buffer_format(out, " (source %zu)\n", table->source->id);
     }
+    LIST_EACH (reference, staging->references)
+        buffer_format(out, "reference %s (source %zu)\n", (*reference)->name,
+                      (*reference)->source->id);
     LIST_EACH (source, staging->sources)
         describe_source(out, *source);
 }

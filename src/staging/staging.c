@@ -1,27 +1,21 @@
 #include "staging/staging.h"
 
+#include "base/file.h"
 #include "base/spelling.h"
 
-#include <errno.h>
-#include <stdio.h>
+const char *const function_type_names[] = {"regular", "enrichment", "decision", "root", "ludb",
+                                           "trigger", "event",      "switch",   "job",  NULL};
+
+const char *const event_hook_names[] = {"succeeded", "failed", "deleted", NULL};
 
 struct staging *staging_load(const char *path, struct error *error)
 {
-    struct staging *staging = NULL;
-    char *text = memory_resize(NULL, MAX_STAGING_BYTES + 1);
-    FILE *file = fopen(path, "rbe");
-    size_t size = file ? fread(text, 1, MAX_STAGING_BYTES + 1, file) : 0;
-    if (!file || ferror(file))
-        error_set(error, STATUS_USAGE, "%s: cannot read the staging file: %s", path,
-                  strerror(errno));
-    else if (size > MAX_STAGING_BYTES)
-        error_set(error, STATUS_USAGE, "%s: a staging file may have at most %d MiB", path,
-                  MAX_STAGING_BYTES / MIB);
-    else
-        staging = staging_parse(path, (struct slice){text, size}, error);
-    if (file)
-        fclose(file);
-    free(text);
+    struct buffer text = {0};
+    const char *problem = file_read(path, MAX_STAGING_BYTES, &text);
+    if (problem)
+        error_set(error, STATUS_USAGE, "%s: cannot read the staging file: %s", path, problem);
+    struct staging *staging = problem ? NULL : staging_parse(path, buffer_slice(&text), error);
+    buffer_free(&text);
     return staging;
 }
 
@@ -33,14 +27,34 @@ void staging_free(struct staging *staging)
         free((*table)->children.items);
         free((*table)->links.items);
         free((*table)->routes.items);
+        free((*table)->triggers.all.items);
     }
     LIST_EACH (source, staging->sources) {
         free((*source)->columns.items);
         free((*source)->dropped.items);
         free((*source)->tables.items);
+        free((*source)->references.items);
     }
     LIST_EACH (route, staging->routes)
         free((*route)->children.items);
+    LIST_EACH (lu, staging->lus) {
+        free((*lu)->locals.items);
+        free((*lu)->works.items);
+        for (int hook = 0; hook < EVENT_HOOKS; hook++)
+            free((*lu)->events[hook].all.items);
+    }
+    LIST_EACH (local, staging->locals)
+        free((*local)->columns.items);
+    LIST_EACH (function, staging->functions)
+        free((*function)->parameters.items);
+    LIST_EACH (global, staging->globals)
+        free((*global)->overrides.items);
+    free(staging->references.items);
+    free(staging->locals.items);
+    free(staging->functions.items);
+    free(staging->globals.items);
+    free(staging->switches.items);
+    free(staging->extensions.items);
     free(staging->lus.items);
     free(staging->tables.items);
     free(staging->sources.items);
@@ -61,6 +75,58 @@ const struct lu *staging_find_lu(const struct staging *staging, const char *name
     error_set(error, STATUS_USAGE, "no LU is named \"%s\"; did you mean \"%s\"?", name,
               spelling.nearest);
     return NULL;
+}
+
+struct function *staging_find_function(const struct staging *staging, const struct lu *lu,
+                                       struct slice name)
+{
+    struct function *found = NULL;
+    LIST_EACH (function, staging->functions)
+        if (slice_equal_folded(name, slice_of((*function)->name)) &&
+            ((*function)->lu == lu || (!(*function)->lu && !found)))
+            found = *function;
+    return found;
+}
+
+struct global *staging_find_global(const struct staging *staging, struct slice name)
+{
+    LIST_EACH (global, staging->globals)
+        if (slice_equal_folded(name, slice_of((*global)->name)))
+            return *global;
+    return NULL;
+}
+
+const struct table *staging_find_table(const struct staging *staging, const struct lu *lu,
+                                       struct slice name)
+{
+    LIST_EACH (table, staging->tables)
+        if ((*table)->lu == lu && slice_equal_folded(name, slice_of((*table)->name)))
+            return *table;
+    return NULL;
+}
+
+const struct local_table *lu_find_local(const struct lu *lu, struct slice name)
+{
+    LIST_EACH (local, lu->locals)
+        if (slice_equal_folded(name, slice_of((*local)->name)))
+            return *local;
+    return NULL;
+}
+
+const struct reference *staging_find_reference(const struct staging *staging, struct slice name)
+{
+    LIST_EACH (reference, staging->references)
+        if (slice_equal_folded(name, slice_of((*reference)->name)))
+            return *reference;
+    return NULL;
+}
+
+struct value global_initial_value(const struct global *global, const char *environment)
+{
+    LIST_EACH (override, global->overrides)
+        if (strcmp(override->environment, environment) == 0)
+            return override->value;
+    return global->value;
 }
 
 bool table_link_is_in_key(const struct table *table)

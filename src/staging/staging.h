@@ -11,6 +11,7 @@
 #include "base/arena.h"
 #include "base/bounds.h"
 #include "base/error.h"
+#include "staging/work.h"
 
 enum type_kind {
     TYPE_AS_SENT,
@@ -53,13 +54,41 @@ struct source {
     size_t id;
     const char *pattern;
     const char *topic; /* or NULL */
-    bool merges;       /* the pattern has a `*` */
+    bool merges;       /* several upstreams may feed it: by a `*`, or through a switch */
     /* The key comes first, in the order in which rows are stored; then other routed columns. */
     LIST(struct column) columns;
     struct columns key;
     size_t routed_count;
     LIST(const char *) dropped;
     LIST(struct table *) tables;
+    LIST(struct reference *) references;
+};
+
+/* A source that belongs to no instance, and that every function can read. */
+struct reference {
+    const char *name;
+    long line;
+    size_t signal;
+    struct source *source;
+    bool resyncs; /* a change makes its readers due in every instance */
+};
+
+/* Rows that functions write, for each instance. */
+struct local_table {
+    const char *name;
+    long line;
+    size_t id, signal;
+    const struct lu *lu;
+    LIST(struct column) columns;
+    struct columns key; /* may be empty */
+};
+
+/* Sends each record of one topic to the sources that its function names. */
+struct topic_switch {
+    const char *topic;
+    long line;
+    const struct function *function;
+    bool shares_keys; /* a key is in at most one of those sources */
 };
 
 struct route {
@@ -89,23 +118,51 @@ struct table {
     struct route *route; /* leads to this table's rows; a root's is its own, by IID */
     bool indexed;        /* the link does not lead the key, so it needs entries of its own */
     LIST(struct route *) routes; /* those that it owns */
+
+    struct function_list triggers;
+    const struct global *affected_global; /* or NULL */
 };
 
+static inline size_t table_signal(const struct table *table)
+{
+    return SIGNAL_FIRST_TABLE + table->id;
+}
+
 struct lu {
+    size_t id;
     const char *name;
     struct table *root;
     bool source_available;
     bool record_affected;
+
+    const char *connection;
+    bool ignores_source_exceptions;
+    int64_t timeout_ms; /* of one sync */
+    int64_t retry_ms;   /* after skip_sync() */
+    LIST(struct local_table *) locals;
+    LIST(struct work) works; /* as written */
+    struct function_list events[EVENT_HOOKS];
+};
+
+struct extension {
+    const char *path, *entry;
+    long line;
 };
 
 struct staging {
     struct arena arena;
     const char *path;
-    struct slice text;
+    struct slice text; /* needs no other file: the SQL of each function is in it */
     LIST(struct lu *) lus;
     LIST(struct table *) tables;
     LIST(struct source *) sources;
     LIST(struct route *) routes;
+    LIST(struct reference *) references;
+    LIST(struct local_table *) locals;
+    LIST(struct function *) functions;
+    LIST(struct global *) globals;
+    LIST(struct topic_switch) switches;
+    LIST(struct extension) extensions;
 };
 
 /* NULL on failure. `path` only names the text in messages. */
@@ -116,5 +173,14 @@ void staging_free(struct staging *staging);
 /* Ignores case. NULL, with a message that suggests one, if there is none. */
 const struct lu *staging_find_lu(const struct staging *staging, const char *name,
                                  struct error *error);
+/* An LU's own function hides a shared one. These ignore case, and give NULL if there is none. */
+struct function *staging_find_function(const struct staging *staging, const struct lu *lu,
+                                       struct slice name);
+struct global *staging_find_global(const struct staging *staging, struct slice name);
+const struct table *staging_find_table(const struct staging *staging, const struct lu *lu,
+                                       struct slice name);
+const struct local_table *lu_find_local(const struct lu *lu, struct slice name);
+const struct reference *staging_find_reference(const struct staging *staging, struct slice name);
+struct value global_initial_value(const struct global *global, const char *environment);
 /* Whether every column of the table's link is in its key. */
 bool table_link_is_in_key(const struct table *table);

@@ -146,7 +146,11 @@ int64_t db_integer(struct db *db, sqlite3_stmt *query)
 
 struct value db_column(sqlite3_stmt *statement, int column)
 {
-    sqlite3_value *value = sqlite3_column_value(statement, column);
+    return db_value(sqlite3_column_value(statement, column));
+}
+
+struct value db_value(sqlite3_value *value)
+{
     int type = sqlite3_value_type(value);
     if (type == SQLITE_INTEGER)
         return value_of_integer(sqlite3_value_int64(value));
@@ -169,6 +173,20 @@ const char *db_column_text(sqlite3_stmt *statement, int column)
 {
     const char *text = (const char *)sqlite3_column_text(statement, column);
     return text ? text : "";
+}
+
+void db_return(sqlite3_context *context, const struct value *value)
+{
+    if (value_is_integer(value))
+        sqlite3_result_int64(context, value->integer);
+    else if (value->kind == VALUE_BLOB)
+        sqlite3_result_blob(context, value->data, (int)value->size, SQLITE_TRANSIENT);
+    else if (value_has_bytes(value))
+        sqlite3_result_text(context, value->data, (int)value->size, SQLITE_TRANSIENT);
+    else if (value->kind == VALUE_REAL)
+        sqlite3_result_double(context, value->real);
+    else
+        sqlite3_result_null(context);
 }
 
 void db_quote_name(struct buffer *sql, const char *name)

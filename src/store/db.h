@@ -39,10 +39,14 @@ sqlite3_stmt *db_query(struct db *db, const char *sql, const char *types, ...);
 int64_t db_integer(struct db *db, sqlite3_stmt *query);
 
 /* These borrow from the statement until its next step. */
+struct value db_value(sqlite3_value *value);
 struct value db_column(sqlite3_stmt *statement, int column);
 struct slice db_column_bytes(sqlite3_stmt *statement, int column);
 /* "" for NULL. */
 const char *db_column_text(sqlite3_stmt *statement, int column);
+
+/* Gives a copy of the value as the result of a SQL function. */
+void db_return(sqlite3_context *context, const struct value *value);
 
 /* Appends a name in double quotes, so that whatever it holds stays a name. */
 void db_quote_name(struct buffer *sql, const char *name);

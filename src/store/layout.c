@@ -5,7 +5,10 @@
 #include <stdio.h>
 
 static const char bookkeeping[] =
-    "CREATE TABLE _staging(xml BLOB, plan TEXT);"
+    "CREATE TABLE _staging(xml BLOB, plan TEXT, environment TEXT);"
+    "CREATE TABLE _program(lu INTEGER PRIMARY KEY, signature INTEGER, extracts INTEGER);"
+    "CREATE TABLE _local(id INTEGER PRIMARY KEY, lu TEXT COLLATE NOCASE, name TEXT COLLATE NOCASE,"
+    " width INTEGER, description TEXT);"
     "CREATE TABLE _table(id INTEGER PRIMARY KEY, lu TEXT, name TEXT);"
     "CREATE TABLE _column(id INTEGER PRIMARY KEY, source INTEGER, name TEXT);"
     "CREATE TABLE _upstream(id INTEGER PRIMARY KEY, source INTEGER, server TEXT, name TEXT,"
@@ -26,7 +29,9 @@ static const char bookkeeping[] =
     " PRIMARY KEY(source, key));"
     "CREATE INDEX _aside_by_age ON _aside(at_ms);";
 
-static const char affected_view[] =
+static const char on_trees[] =
+    "CREATE INDEX _sync_by_status ON _sync(c0, c3) WHERE c3 IS NOT NULL;"
+    "CREATE INDEX _sync_by_wake ON _sync(wake_ms) WHERE wake_ms IS NOT NULL;"
     "CREATE INDEX _marks_by_commit ON _marks(commit_number);"
     "CREATE VIEW _affected(lu, iid, \"table\", \"commit\") AS"
     " SELECT lu, c1, name, commit_number FROM _marks JOIN _table ON id = c0;";
@@ -71,9 +76,24 @@ struct tree_shape layout_holdings(const struct route *route)
     return shape;
 }
 
-struct tree_shape layout_affected(void)
+const struct tree_shape layout_affected = {"_marks", 2, 2, "commit_number", 2};
+const struct tree_shape layout_due = {"_due", 2, 2, "signals", 2};
+const struct tree_shape layout_fired = {"_fired", 4, 4, "change", 2};
+const struct tree_shape layout_ended = {"_ended", 2, 2, NULL, 2};
+const struct tree_shape layout_traces = {"_trace", 2, 2, NULL, 0};
+const struct tree_shape layout_states = {"_sync", 2, 5, "wake_ms", 2};
+
+static void add_view_columns(struct buffer *sql, const struct catalog *catalog,
+                             const struct source *source)
 {
-    return (struct tree_shape){"_marks", 2, 2, "commit_number", 2};
+    const struct catalog_source *names = &catalog->sources[source->id];
+    for (size_t column = 0; column < row_sql_width(names->columns.count); column++) {
+        bool as_text =
+            column < source->routed_count && source->columns.items[column].type.kind == TYPE_TEXT;
+        buffer_add_text(sql, column ? ", " : "");
+        buffer_format(sql, as_text ? "CAST(t.c%zu AS TEXT) AS " : "t.c%zu AS ", column);
+        db_quote_name(sql, names->columns.items[column]);
+    }
 }
 
 /* Every join is on a key prefix from either side, so a view is quick by IID, link or key. */
@@ -81,15 +101,9 @@ static void add_view_body(struct buffer *sql, const struct catalog *catalog,
                           const struct table *table)
 {
     const struct source *source = table->source;
-    const struct catalog_source *names = &catalog->sources[source->id];
-    struct tree_shape rows = layout_rows(source, names->columns.count);
-    buffer_add_text(sql, " AS SELECT h.c0 AS _iid");
-    for (size_t column = 0; column < rows.width; column++) {
-        bool as_text =
-            column < source->routed_count && source->columns.items[column].type.kind == TYPE_TEXT;
-        buffer_format(sql, as_text ? ", CAST(t.c%zu AS TEXT) AS " : ", t.c%zu AS ", column);
-        db_quote_name(sql, names->columns.items[column]);
-    }
+    struct tree_shape rows = layout_rows(source, 0);
+    buffer_add_text(sql, "SELECT h.c0 AS _iid, ");
+    add_view_columns(sql, catalog, source);
     buffer_format(sql, " FROM %s h, %s r, ", layout_holdings(table->route).name,
                   layout_route(table->route).name);
     if (table->indexed)
@@ -106,31 +120,48 @@ static void add_view_body(struct buffer *sql, const struct catalog *catalog,
         buffer_format(sql, " AND t.c%zu = l.c%zu", index, table->link.count + index);
 }
 
-static void write_view(struct db *db, const struct catalog *catalog, const struct table *table,
-                       const char *name)
+void layout_write_view(struct db *db, const struct lu *lu, const char *name, const char *select)
 {
+    struct buffer full_name = {0};
     struct buffer sql = {0};
+    buffer_format(&full_name, "%s%s%s", lu ? lu->name : "", lu ? "." : "", name);
     buffer_add_text(&sql, "DROP VIEW IF EXISTS ");
-    db_quote_name(&sql, name);
+    db_quote_name(&sql, buffer_text(&full_name));
     buffer_add_text(&sql, "; CREATE VIEW ");
-    db_quote_name(&sql, name);
-    add_view_body(&sql, catalog, table);
+    db_quote_name(&sql, buffer_text(&full_name));
+    buffer_format(&sql, " AS %s", select);
     db_execute(db, buffer_text(&sql));
     buffer_free(&sql);
+    buffer_free(&full_name);
 }
 
-static void write_views(struct db *db, const struct staging *staging, const struct catalog *catalog,
-                        const struct table *table)
+static bool is_first_of_its_name(const struct staging *staging, const struct table *table)
 {
-    struct buffer name = {0};
-    buffer_format(&name, "%s.%s", table->lu->name, table->name);
-    write_view(db, catalog, table, buffer_text(&name));
-    buffer_free(&name);
     struct table *const *first = staging->tables.items;
     while (strcasecmp((*first)->name, table->name) != 0)
         first++;
-    if (*first == table)
-        write_view(db, catalog, table, table->name);
+    return *first == table;
+}
+
+static void write_views(struct db *db, const struct staging *staging, const struct catalog *catalog,
+                        const struct source *source)
+{
+    struct buffer select = {0};
+    LIST_EACH (table, source->tables) {
+        select.size = 0;
+        add_view_body(&select, catalog, *table);
+        layout_write_view(db, (*table)->lu, (*table)->name, buffer_text(&select));
+        if (is_first_of_its_name(staging, *table))
+            layout_write_view(db, NULL, (*table)->name, buffer_text(&select));
+    }
+    LIST_EACH (reference, source->references) {
+        select.size = 0;
+        buffer_add_text(&select, "SELECT ");
+        add_view_columns(&select, catalog, source);
+        buffer_format(&select, " FROM %s t", layout_rows(source, 0).name);
+        layout_write_view(db, NULL, (*reference)->name, buffer_text(&select));
+    }
+    buffer_free(&select);
 }
 
 static void create(struct db *db, struct tree_shape shape)
@@ -143,8 +174,11 @@ void layout_create(struct db *db, const struct staging *staging, const struct ca
     struct buffer sql = {0};
     buffer_format(&sql, "PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
                   STORE_APPLICATION_ID, STORE_FORMAT, bookkeeping);
-    create(db, layout_affected());
-    buffer_add_text(&sql, affected_view);
+    const struct tree_shape *const fixed[] = {&layout_affected, &layout_due,    &layout_fired,
+                                              &layout_ended,    &layout_traces, &layout_states};
+    for (size_t index = 0; index < COUNT_OF(fixed); index++)
+        tree_create(db, fixed[index]);
+    buffer_add_text(&sql, on_trees);
     LIST_EACH (source, staging->sources) {
         struct tree_shape gone = layout_gone(*source);
         create(db, layout_rows(*source, (*source)->columns.count));
@@ -162,19 +196,15 @@ void layout_create(struct db *db, const struct staging *staging, const struct ca
             create(db, layout_links(*table));
         DB_RUN(db, "INSERT INTO _table VALUES (?, ?, ?)", "itt", (int64_t)(*table)->id,
                (*table)->lu->name, (*table)->name);
-        write_views(db, staging, catalog, *table);
     }
+    LIST_EACH (source, staging->sources)
+        write_views(db, staging, catalog, *source);
 }
 
 void layout_widen(struct db *db, const struct staging *staging, const struct catalog *catalog,
                   const struct source *source, size_t old_width)
 {
     struct tree_shape rows = layout_rows(source, catalog->sources[source->id].columns.count);
-    struct buffer sql = {0};
-    for (size_t column = old_width; column < rows.width; column++)
-        buffer_format(&sql, "ALTER TABLE %s ADD COLUMN c%zu;", rows.name, column);
-    db_execute(db, buffer_text(&sql));
-    buffer_free(&sql);
-    LIST_EACH (table, source->tables)
-        write_views(db, staging, catalog, *table);
+    tree_widen(db, &rows, old_width);
+    write_views(db, staging, catalog, source);
 }

@@ -20,9 +20,13 @@ struct tree_shape layout_route(const struct route *route);
 /* IID, value: the same pairs the other way round. */
 struct tree_shape layout_holdings(const struct route *route);
 /* table, IID -> the last commit that affected it. */
-struct tree_shape layout_affected(void);
+extern const struct tree_shape layout_affected;
+/* See agenda.h and sync_state.h. */
+extern const struct tree_shape layout_due, layout_fired, layout_ended, layout_traces, layout_states;
 
 void layout_create(struct db *db, const struct staging *staging, const struct catalog *catalog);
 /* Makes room for the columns that the catalog has gained since it had `old_width`. */
 void layout_widen(struct db *db, const struct staging *staging, const struct catalog *catalog,
                   const struct source *source, size_t old_width);
+/* Replaces the view "LU.name", or "name" if `lu` is NULL. */
+void layout_write_view(struct db *db, const struct lu *lu, const char *name, const char *select);

@@ -2,6 +2,7 @@
 
 #include "staging/plan.h"
 #include "store/layout.h"
+#include "store/local_layout.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,6 +21,7 @@ static struct store *store_new(void)
 {
     struct store *store = memory_new(1, sizeof *store);
     store->lock = -1;
+    agenda_open(&store->agenda, &store->db);
     return store;
 }
 
@@ -27,6 +29,7 @@ void store_close(struct store *store)
 {
     if (!store)
         return;
+    agenda_close(&store->agenda);
     db_close(&store->db);
     if (store->lock >= 0)
         close(store->lock);
@@ -109,7 +112,8 @@ static bool take_lock(struct store *store, const char *folder, struct error *err
     store->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (store->lock >= 0 && flock(store->lock, LOCK_EX | LOCK_NB) == 0)
         return true;
-    if (errno == EWOULDBLOCK)
+    error->busy = errno == EWOULDBLOCK;
+    if (error->busy)
         return FAIL(error, "%s has another writer; stop that one, or use another --store", folder);
     return FAIL(error, "%s: cannot lock the store: %s", folder, strerror(errno));
 }
@@ -138,6 +142,14 @@ static bool check_plan(const struct store *store, const char *stored, const char
     return true;
 }
 
+static void load_environment(struct store *store)
+{
+    store->environment = "";
+    sqlite3_stmt *query = db_query(&store->db, "SELECT environment FROM _staging", "");
+    while (db_step(&store->db, query))
+        store->environment = arena_copy(&store->db.arena, db_column_bytes(query, 0)).data;
+}
+
 static bool adopt_staging(struct store *store, bool is_new, struct error *error)
 {
     struct db *db = &store->db;
@@ -150,16 +162,19 @@ static bool adopt_staging(struct store *store, bool is_new, struct error *error)
         catalog_init(&catalog, store->staging);
         layout_create(db, store->staging, &catalog);
         catalog_free(&catalog);
-        DB_RUN(db, "INSERT INTO _staging(plan) VALUES (?)", "t", buffer_text(&plan));
+        DB_RUN(db, "INSERT INTO _staging VALUES (NULL, ?, 'production')", "t", buffer_text(&plan));
     } else {
         sqlite3_stmt *query = db_query(db, "SELECT plan FROM _staging", "");
         while (db_step(db, query))
             fits = check_plan(store, db_column_text(query, 0), buffer_text(&plan), error);
     }
-    if (fits)
-        DB_RUN(db, "UPDATE _staging SET xml = ?1 WHERE xml IS NOT ?1", "b", store->staging->text);
     buffer_free(&plan);
-    return db_commit(db, error) && fits;
+    if (!fits || !local_layout_update(db, store->staging, error))
+        return false;
+    DB_RUN(db, "UPDATE _staging SET xml = ?, environment = coalesce(?, environment)", "bt",
+           store->staging->text, store->environment);
+    load_environment(store);
+    return db_commit(db, error);
 }
 
 static bool open_writer(struct store *store, const char *folder, struct error *error)
@@ -179,10 +194,11 @@ static bool open_writer(struct store *store, const char *folder, struct error *e
 }
 
 struct store *store_open_writer(const char *folder, const struct staging *staging,
-                                struct error *error)
+                                const char *environment, struct error *error)
 {
     struct store *store = store_new();
     store->staging = staging;
+    store->environment = environment;
     if (open_writer(store, folder, error))
         return store;
     store_close(store);
@@ -209,6 +225,7 @@ static bool open_reader(struct store *store, const char *folder, struct error *e
     if (!db_ok(db, error) || !store->staging)
         return FAIL(error, "%s: the store is damaged: it has no staging", path);
     catalog_init(&store->catalog, store->staging);
+    load_environment(store);
     return true;
 }
 
@@ -242,11 +259,15 @@ static void add_columns(struct store *store, const struct batch *batch, const st
         layout_widen(&store->db, store->staging, &store->catalog, source, old_width);
 }
 
-void store_begin_write(struct store *store, const struct batch *batch)
+void store_begin_write(struct store *store)
 {
     DB_RUN(&store->db, "BEGIN IMMEDIATE", "");
     store->commit++;
     counts_add(&store->counts, COUNT_COMMITS, 0, 1);
+}
+
+void store_extend_catalog(struct store *store, const struct batch *batch)
+{
     LIST_EACH (source, store->staging->sources)
         add_columns(store, batch, *source);
     LIST_EACH (upstream, batch->upstreams) {

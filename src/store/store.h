@@ -2,6 +2,7 @@
 #pragma once
 
 #include "batch/batch.h"
+#include "store/agenda.h"
 #include "store/counts.h"
 
 struct store {
@@ -9,24 +10,28 @@ struct store {
     const struct staging *staging;
     struct catalog catalog;
     struct counts counts;
-    int64_t commit; /* the number of the one that is being written */
+    struct agenda agenda;
+    const char *environment; /* that of the last writer */
+    int64_t commit;          /* the number of the one that is being written */
 
     struct staging *own_staging;
     int lock;
     int64_t columns_loaded;
 };
 
-/* Creates the store if need be. Fails at once if it has another writer. `staging` is borrowed. */
+/* Creates the store if need be. Fails at once if it has another writer.
+ * `staging` is borrowed. With no `environment`, the store keeps the one that it has. */
 struct store *store_open_writer(const char *folder, const struct staging *staging,
-                                struct error *error);
+                                const char *environment, struct error *error);
 /* Takes its staging from the store. */
 struct store *store_open_reader(const char *folder, struct error *error);
 void store_close(struct store *store);
 
 /* Starts a consistent view and brings the catalog up to it. End it with db_commit. */
 void store_begin_read(struct store *store);
-/* Starts the transaction for a batch, and takes in the batch's additions to the catalog. */
-void store_begin_write(struct store *store, const struct batch *batch);
+void store_begin_write(struct store *store);
+/* Takes in the batch's additions to the catalog. */
+void store_extend_catalog(struct store *store, const struct batch *batch);
 bool store_commit(struct store *store, struct error *error);
 
 /* Fills a copy of the catalog, for a decoder. */

@@ -85,6 +85,15 @@ void tree_create(struct db *db, const struct tree_shape *shape)
     buffer_free(&sql);
 }
 
+void tree_widen(struct db *db, const struct tree_shape *shape, size_t old_width)
+{
+    struct buffer sql = {0};
+    for (size_t column = old_width; column < shape->width; column++)
+        buffer_format(&sql, "ALTER TABLE %s ADD COLUMN c%zu;", shape->name, column);
+    db_execute(db, buffer_text(&sql));
+    buffer_free(&sql);
+}
+
 struct tree *tree_open(struct db *db, const struct tree_shape *shape)
 {
     struct tree *tree = memory_new(1, sizeof *tree);
@@ -210,6 +219,13 @@ bool tree_seek(struct tree *tree, struct slice prefix, size_t count)
     return is_in_prefix(tree);
 }
 
+bool tree_seek_from(struct tree *tree, struct slice key, size_t count, size_t shared)
+{
+    tree_seek(tree, key, count);
+    tree->prefix.size = key_prefix(key, shared).size;
+    return is_in_prefix(tree);
+}
+
 bool tree_next(struct tree *tree)
 {
     step(tree);
@@ -292,6 +308,12 @@ void tree_delete(struct tree *tree, struct slice key)
     }
     bind_key(tree, tree->delete_one, key);
     db_step(tree->db, tree->delete_one);
+}
+
+void tree_delete_prefix(struct tree *tree, struct slice prefix, size_t count)
+{
+    for (bool more = tree_seek(tree, prefix, count); more; more = tree_next(tree))
+        tree_delete(tree, tree_key(tree));
 }
 
 void tree_finish(struct tree *tree)

@@ -17,6 +17,7 @@ struct tree_shape {
 };
 
 void tree_create(struct db *db, const struct tree_shape *shape);
+void tree_widen(struct db *db, const struct tree_shape *shape, size_t old_width);
 
 /* The shape may be narrower than the table's, for reading. */
 struct tree *tree_open(struct db *db, const struct tree_shape *shape);
@@ -26,6 +27,8 @@ void tree_finish(struct tree *tree);
 
 /* Goes to the first entry whose key starts with `prefix`, which has `count` columns. */
 bool tree_seek(struct tree *tree, struct slice prefix, size_t count);
+/* Goes to the first entry from `key` on whose first `shared` columns are those of `key`. */
+bool tree_seek_from(struct tree *tree, struct slice key, size_t count, size_t shared);
 /* Goes to the next entry with that prefix. */
 bool tree_next(struct tree *tree);
 /* These borrow until the cursor moves. The tail is the column after the last. */
@@ -38,5 +41,6 @@ void tree_put(struct tree *tree, const struct value *values, struct value tail);
 /* The same, for a tree that has only key columns and a tail. */
 void tree_put_key(struct tree *tree, struct slice key, struct value tail);
 void tree_delete(struct tree *tree, struct slice key);
+void tree_delete_prefix(struct tree *tree, struct slice prefix, size_t count);
 /* Deletes up to `most` entries whose tail, which should be indexed, is below `bound`. */
 void tree_delete_below(struct db *db, const struct tree_shape *shape, int64_t bound, int64_t most);

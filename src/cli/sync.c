@@ -1,0 +1,29 @@
+#include "cli/command.h"
+#include "cli/request.h"
+
+static void sync_instances(const struct settings *settings, struct error *error)
+{
+    size_t count = settings->operands.count - 1;
+    if (settings->all == (count > 0))
+        error_set(error, STATUS_USAGE, "give either some IIDs or --all");
+    else
+        request_sync(settings, settings->operands.items[0], settings->operands.items + 1, count,
+                     error);
+}
+
+const struct command sync_command = {
+    .name = "sync",
+    .usage = "--store DIR LU (IID... | --all)",
+    .summary = "Run the work that is due for some instances, now",
+    .details =
+        "A running consumer does the work, with its own staging and settings. Without one, this\n"
+        "does, with the store's staging unless --staging is given. It returns when done.\n\n"
+        "Examples:\n"
+        "  iidfinder sync --store store Customer 7 8\n"
+        "  iidfinder sync --config iidfinder.ini Customer --all --mode force\n",
+    .groups = TAKES_STORE | TAKES_STAGING | TAKES_SOURCES | TAKES_MODE | FOR_SYNC,
+    .required = TAKES_STORE,
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .run = sync_instances,
+};

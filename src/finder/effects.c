@@ -1,0 +1,89 @@
+#include "finder/effects.h"
+
+#include "store/layout.h"
+
+enum {
+    MAX_PENDING_BYTES = 8 * MIB
+};
+
+static void write_record(struct effects *effects)
+{
+    struct sorter *recorded = &effects->recorded;
+    if (!effects->record)
+        effects->record = tree_open(&effects->store->db, &layout_affected);
+    sorter_sort(recorded, 0);
+    for (size_t index = 0; index < recorded->entries.count;) {
+        struct slice key = sorter_key(recorded, index);
+        tree_put_key(effects->record, key, value_of_integer(effects->store->commit));
+        index = sorter_skip(recorded, index, key);
+    }
+    tree_finish(effects->record);
+    sorter_free(recorded);
+}
+
+void effects_add_table(struct effects *effects, const struct table *table, struct slice iid)
+{
+    struct agenda *agenda = &effects->store->agenda;
+    if (bits_has(&effects->interest->tables, table_signal(table)))
+        agenda_mark(agenda, table->lu, iid, table_signal(table));
+    if (table->lu->record_affected)
+        sorter_add(&effects->recorded, agenda_key(agenda, table->id, iid), (struct slice){0});
+    if (sorter_bytes(&effects->recorded) > MAX_PENDING_BYTES)
+        write_record(effects);
+}
+
+void effects_add_instance(struct effects *effects, const struct lu *lu, struct slice iid,
+                          bool begins)
+{
+    if (!bits_has(&effects->interest->roots, table_signal(lu->root)))
+        return;
+    if (begins)
+        agenda_mark(&effects->store->agenda, lu, iid, table_signal(lu->root));
+    else
+        agenda_add_ended(&effects->store->agenda, lu, iid);
+}
+
+void effects_add_orphans(struct effects *effects, const struct table *table, struct slice link)
+{
+    if (bits_has(&effects->interest->orphans, table_signal(table)))
+        agenda_add_trace(&effects->store->agenda, table, link);
+}
+
+/* A number, the table, and two rows, of which an absent one has no values. */
+void effects_describe_row(struct effects *effects, struct buffer *out, const struct table *table,
+                          const struct value *before, const struct value *after)
+{
+    size_t width = store_width(effects->store, table->source);
+    buffer_add_varint(out, (uint64_t)effects->rows_described++);
+    buffer_add_varint(out, table->id);
+    values_pack(out, before, before ? width : 0);
+    values_pack(out, after, after ? width : 0);
+}
+
+void effects_add_row(struct effects *effects, const struct table *table, struct slice iid,
+                     struct slice description)
+{
+    int64_t number = (int64_t)take_varint(&description);
+    agenda_add_fired(&effects->store->agenda, table->lu, iid, effects->store->commit, number,
+                     description);
+}
+
+void effects_write(struct effects *effects)
+{
+    struct store *store = effects->store;
+    LIST_EACH (reference, store->staging->references)
+        LIST_EACH (lu, store->staging->lus)
+            if (bits_has(&effects->changed_references, (*reference)->signal) &&
+                bits_has(&effects->interest->references_by_lu[(*lu)->id], (*reference)->signal))
+                agenda_mark_all(&store->agenda, *lu, (*reference)->signal);
+    effects->changed_references = (struct bits){0};
+    effects->rows_described = 0;
+    write_record(effects);
+    agenda_finish(&store->agenda);
+}
+
+void effects_free(struct effects *effects)
+{
+    sorter_free(&effects->recorded);
+    tree_close(effects->record);
+}
