@@ -13,7 +13,8 @@ struct json_parser {
     ondemand::parser parser;
     std::vector<char> padded;
     std::vector<json> nodes;
-    size_t count = 0;
+    size_t count = 0, capacity = 0;
+    const char *next_escape = nullptr; /* there is always one, after the text */
 };
 
 namespace
@@ -31,23 +32,17 @@ slice trimmed(const char *start, const char *end)
     return {start, static_cast<size_t>(end - start)};
 }
 
-/* Most strings have no escapes, and are used where they lie. Reads into the padding. */
-simdjson_inline bool plain_string(const char *start, slice *text)
+/* Most strings have no escapes, and are used where they lie. `limit` is the start of a later
+ * token, with only the closing quote and punctuation before it. */
+simdjson_inline bool plain_string(json_parser *self, const char *start, const char *limit,
+                                  slice *text)
 {
-    const uint64_t ones = 0x0101010101010101;
-    for (const char *at = start;; at += sizeof(uint64_t)) {
-        uint64_t word;
-        memcpy(&word, at, sizeof word);
-        word = le64toh(word);
-        uint64_t quotes = word ^ (ones * '"');
-        uint64_t escapes = word ^ (ones * '\\');
-        uint64_t found = (((quotes - ones) & ~quotes) | ((escapes - ones) & ~escapes)) & ones << 7;
-        if (found != 0) {
-            at += __builtin_ctzll(found) / 8;
-            *text = {start, static_cast<size_t>(at - start)};
-            return *at == '"';
-        }
-    }
+    while (*--limit != '"')
+        continue;
+    *text = {start, static_cast<size_t>(limit - start)};
+    if (self->next_escape < start)
+        self->next_escape = static_cast<const char *>(rawmemchr(start, '\\'));
+    return limit < self->next_escape;
 }
 
 error_code unescaped(simdjson::simdjson_result<std::string_view> result, slice *text)
@@ -68,7 +63,7 @@ error_code add_members(json_parser *self, ondemand::value &value, int depth)
         SIMDJSON_TRY(result.error());
         ondemand::field &field = result.value_unsafe();
         slice name;
-        if (!plain_string(field.key().raw(), &name))
+        if (!plain_string(self, field.key().raw(), field.value().raw_json_token().data(), &name))
             SIMDJSON_TRY(unescaped(field.unescaped_key(), &name));
         SIMDJSON_TRY(add_value(self, field.value(), name, depth + 1));
     }
@@ -115,8 +110,8 @@ error_code add_container(json_parser *self, ondemand::value value, const char *s
 simdjson_inline error_code add_value(json_parser *self, ondemand::value &value, slice name,
                                      int depth)
 {
-    if (self->count == self->nodes.size())
-        self->nodes.resize(self->count + self->count / 2 + 64);
+    if (self->count == self->capacity)
+        self->nodes.resize(self->capacity += self->capacity / 2 + 64);
     json &node = self->nodes[self->count++];
     node.name = name;
     node.span = 1;
@@ -126,7 +121,7 @@ simdjson_inline error_code add_value(json_parser *self, ondemand::value &value, 
         return add_container(self, value, token.data(), depth);
     if (first == '"') {
         node.kind = JSON_STRING;
-        if (plain_string(token.data() + 1, &node.text))
+        if (plain_string(self, token.data() + 1, token.data() + token.size(), &node.text))
             return value.get_raw_json_string().error();
         return unescaped(value.get_string(), &node.text);
     }
@@ -153,6 +148,8 @@ error_code add_document(json_parser *self, slice text)
     char *padded = self->padded.data();
     padded[0] = '[';
     memcpy(mempcpy(padded + 1, text.data, text.size), closing, sizeof closing);
+    padded[size] = '\\';
+    self->next_escape = padded;
     self->count = 0;
 
     ondemand::document document;

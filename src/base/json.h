@@ -51,7 +51,7 @@ static inline bool json_is(const struct json *node, enum json_kind kind)
 }
 
 /* NULL if `object` is none, is not an object, or has no such member. */
-static inline const struct json *json_get(const struct json *object, const char *name)
+ALWAYS_INLINE const struct json *json_get(const struct json *object, const char *name)
 {
     if (json_is(object, JSON_OBJECT))
         JSON_EACH (member, object)
@@ -60,14 +60,14 @@ static inline const struct json *json_get(const struct json *object, const char 
     return NULL;
 }
 
-static inline const struct json *json_get_object(const struct json *object, const char *name)
+ALWAYS_INLINE const struct json *json_get_object(const struct json *object, const char *name)
 {
     const struct json *member = json_get(object, name);
     return json_is(member, JSON_OBJECT) ? member : NULL;
 }
 
 /* The text of a member that is a string, number or boolean; else none. */
-static inline struct slice json_get_text(const struct json *object, const char *name)
+ALWAYS_INLINE struct slice json_get_text(const struct json *object, const char *name)
 {
     const struct json *member = json_get(object, name);
     bool is_scalar = member && member->kind >= JSON_BOOLEAN && member->kind <= JSON_STRING;
