@@ -6,7 +6,8 @@
 #include "store/linked.h"
 
 enum {
-    MAX_PENDING_BYTES = 24 * MIB
+    MAX_PENDING_BYTES = 12 * MIB,
+    COUNTS_AT_ONCE = 2048, /* written while the pages just read are still in the cache */
 };
 
 struct table_work {
@@ -420,8 +421,7 @@ static int count_value(struct routing *routing, const struct route *route, struc
     return keeps_an_instance(work->forward, route, value, turns) ? 0 : -1;
 }
 
-static void write_counts(struct routing *routing, const struct route *route,
-                         const struct sorter *counts)
+static void write_counts(struct routing *routing, const struct route *route, struct sorter *counts)
 {
     struct tree *forward = routing->routes[route->id].forward;
     tree_finish(forward);
@@ -438,6 +438,7 @@ static void write_counts(struct routing *routing, const struct route *route,
             tree_delete(forward, sorter_key(counts, index));
     }
     tree_finish(forward);
+    sorter_free(counts);
 }
 
 static void apply_sums(struct routing *routing, const struct route *route)
@@ -465,12 +466,13 @@ static void apply_sums(struct routing *routing, const struct route *route)
         if (turns.all.count)
             LIST_EACH (child, route->children)
                 turn_rows(routing, *child, value, &turns, membership);
+        if (counts.entries.count >= COUNTS_AT_ONCE)
+            write_counts(routing, route, &counts);
     }
     LIST_EACH (child, route->children)
         linked_finish(routing->tables[(*child)->id].linked);
     sorter_free(&work->sums);
     write_counts(routing, route, &counts);
-    sorter_free(&counts);
     sorter_sort(&holdings, 0);
     write_entries(work->backward, &holdings);
     sorter_free(&holdings);

@@ -11,7 +11,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char writer_settings[] = "PRAGMA journal_mode = WAL;"
+/* A page of 8 KiB holds rows of up to 2 KB whole. The cache can be small, as batches go through
+ * each tree in order. */
+static const char writer_settings[] = "PRAGMA page_size = 8192;"
+                                      "PRAGMA journal_mode = WAL;"
                                       "PRAGMA synchronous = FULL;"
                                       "PRAGMA cache_size = -16384;"
                                       "PRAGMA secure_delete = OFF;"
@@ -224,6 +227,7 @@ static bool open_reader(struct store *store, const char *folder, struct error *e
     sqlite3_reset(query);
     if (!db_ok(db, error) || !store->staging)
         return FAIL(error, "%s: the store is damaged: it has no staging", path);
+    db_execute(db, "PRAGMA cache_size = -65536"); /* taken only as pages are read */
     catalog_init(&store->catalog, store->staging);
     load_environment(store);
     return true;
