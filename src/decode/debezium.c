@@ -34,6 +34,38 @@ bool debezium_is_marker(const struct json *value)
     return value->kind == JSON_ARRAY && is_marker_as_numbers(value);
 }
 
+/* The members of `source` that matter. One pass finds them all. */
+struct source_block {
+    struct slice server, database, schema, table, time, snapshot;
+    struct slice lsn;                            /* PostgreSQL */
+    struct slice file, offset, row;              /* MySQL */
+    struct slice scn;                            /* Oracle */
+    struct slice commit_lsn, change_lsn, serial; /* SQL Server */
+};
+
+static struct slice *place_for(struct source_block *block, struct slice name)
+{
+#define PLACE(text, member)                                                                        \
+    if (slice_is(name, text))                                                                      \
+    return &block->member
+    PLACE("name", server);
+    PLACE("db", database);
+    PLACE("schema", schema);
+    PLACE("table", table);
+    PLACE("ts_ms", time);
+    PLACE("snapshot", snapshot);
+    PLACE("lsn", lsn);
+    PLACE("file", file);
+    PLACE("pos", offset);
+    PLACE("row", row);
+    PLACE("scn", scn);
+    PLACE("commit_lsn", commit_lsn);
+    PLACE("change_lsn", change_lsn);
+    PLACE("event_serial_no", serial);
+#undef PLACE
+    return NULL;
+}
+
 static bool read_word(struct slice text, uint64_t *word)
 {
     int64_t integer;
@@ -43,16 +75,17 @@ static bool read_word(struct slice text, uint64_t *word)
     return true;
 }
 
-/* MySQL: the number that ends the binlog's name, the offset in it, and the row in that event. */
-static bool read_binlog_position(const struct json *source, struct slice file, uint64_t *position)
+/* The number that ends the binlog's name, the offset in it, and the row in that event. */
+static bool read_binlog_position(const struct source_block *block, uint64_t *position)
 {
+    struct slice file = block->file;
     size_t start = file.size;
     while (start > 0 && isdigit((unsigned char)file.data[start - 1]))
         start--;
     for (; start < file.size; start++)
         position[2] = position[2] * 10 + (uint64_t)(file.data[start] - '0');
-    read_word(json_get_text(source, "row"), &position[0]);
-    return read_word(json_get_text(source, "pos"), &position[1]);
+    read_word(block->row, &position[0]);
+    return read_word(block->offset, &position[1]);
 }
 
 static void shift_in(uint64_t *position, unsigned bits, uint64_t value)
@@ -62,7 +95,7 @@ static void shift_in(uint64_t *position, unsigned bits, uint64_t value)
     position[0] = position[0] << bits | value;
 }
 
-/* SQL Server: 80 bits, written "0000002a:000001f8:0003". */
+/* 80 bits, written "0000002a:000001f8:0003". */
 static void shift_in_log_sequence(uint64_t *position, struct slice text)
 {
     for (int digit = 0; digit < 20; digit++) {
@@ -74,40 +107,41 @@ static void shift_in_log_sequence(uint64_t *position, struct slice text)
     }
 }
 
-static bool read_position(const struct json *source, uint64_t *position)
+static bool read_position(const struct source_block *block, uint64_t *position)
 {
-    if (read_word(json_get_text(source, "lsn"), &position[0]))
+    /* Locks keep one row's SCNs in order, and not every Oracle adapter sends commit_scn. */
+    if (read_word(block->lsn, &position[0]) || read_word(block->scn, &position[0]))
         return true;
-    struct slice file = json_get_text(source, "file");
-    if (file.size)
-        return read_binlog_position(source, file, position);
-    /* Oracle: locks keep one row's SCNs in order, and not every adapter sends commit_scn. */
-    if (read_word(json_get_text(source, "scn"), &position[0]))
-        return true;
-    struct slice commit = json_get_text(source, "commit_lsn");
+    if (block->file.size)
+        return read_binlog_position(block, position);
+    if (block->commit_lsn.size == 0)
+        return false;
     uint64_t serial = 0;
-    read_word(json_get_text(source, "event_serial_no"), &serial);
-    shift_in_log_sequence(position, commit);
-    shift_in_log_sequence(position, json_get_text(source, "change_lsn"));
+    read_word(block->serial, &serial);
+    shift_in_log_sequence(position, block->commit_lsn);
+    shift_in_log_sequence(position, block->change_lsn);
     shift_in(position, 32, serial & UINT32_MAX);
-    return commit.size > 0;
+    return true;
 }
 
 static void read_source(const struct json *source, struct event *event)
 {
-    struct stamp *stamp = &event->stamp;
-    event->server = json_get_text(source, "name");
-    event->database = json_get_text(source, "db");
-    event->schema = json_get_text(source, "schema");
-    event->table = json_get_text(source, "table");
-    stamp->has_position = read_position(source, stamp->position);
-    /* Old MySQL connectors give snapshot rows the time 0, and send them as plain inserts. */
-    stamp->has_time =
-        number_parse_integer(json_get_text(source, "ts_ms"), &stamp->time_ms) && stamp->time_ms;
-    if (event->kind == EVENT_INSERT && !stamp->snapshot) {
-        struct slice snapshot = json_get_text(source, "snapshot");
-        stamp->snapshot = snapshot.size && !slice_is(snapshot, "false");
+    struct source_block block = {0};
+    JSON_EACH (member, source) {
+        struct slice *place = place_for(&block, member->name);
+        if (place && member->kind >= JSON_BOOLEAN && member->kind <= JSON_STRING)
+            *place = member->text;
     }
+    struct stamp *stamp = &event->stamp;
+    event->server = block.server;
+    event->database = block.database;
+    event->schema = block.schema;
+    event->table = block.table;
+    stamp->has_position = read_position(&block, stamp->position);
+    /* Old MySQL connectors give snapshot rows the time 0, and send them as plain inserts. */
+    stamp->has_time = number_parse_integer(block.time, &stamp->time_ms) && stamp->time_ms;
+    stamp->snapshot |=
+        event->kind == EVENT_INSERT && block.snapshot.size && !slice_is(block.snapshot, "false");
 }
 
 static enum format_result read_without_op(const struct json *message, struct event *event)
@@ -157,6 +191,7 @@ enum format_result debezium_read(const struct json *message, struct event *event
         return FORMAT_BROKEN;
     }
     event->has_markers = true;
-    read_source(source, event);
+    if (source)
+        read_source(source, event);
     return FORMAT_READ;
 }

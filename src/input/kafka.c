@@ -12,8 +12,9 @@ enum {
     SEARCH_EVERY_MS = 5000,
     SEARCH_RETRY_MS = 100,
     WARN_EVERY_MS = 10000,
-    NUDGE_EVERY_MS = 50,
-    REQUEST_TIMEOUT_MS = 1000,
+    NUDGE_EVERY_MS = 5,
+    NUDGE_EVERY_BYTES = 4 * MIB,
+    MESSAGE_OVERHEAD_BYTES = 100,
     /* With fewer than this to come, it is better to commit than to wait for them. */
     BEHIND_BY_MESSAGES = 2000,
 };
@@ -36,7 +37,8 @@ struct kafka {
     struct arena arena;
     LIST(struct reading *) readings;
     size_t unfinished;
-    bool started, nudge_due;
+    bool started;
+    size_t bytes_since_nudge;
     int64_t opened_ms, search_due_ms, warned_ms, nudged_ms;
     unsigned polls;
 
@@ -268,7 +270,7 @@ static enum input_status handle_record(struct kafka *kafka, struct reading *read
     struct partition *partition = reading->partition;
     fill_record(kafka, partition, record);
     reading->caught_up = false;
-    kafka->nudge_due = true;
+    kafka->bytes_since_nudge += kafka->message->len + MESSAGE_OVERHEAD_BYTES;
     if (record->offset >= partition_next(partition))
         return INPUT_RECORD;
     if (reading->unverified && record->offset >= partition->last_offset &&
@@ -312,37 +314,36 @@ static void kafka_measure(struct input *input)
     input->total = total;
 }
 
-/* Once its queue has been full, librdkafka 2.0 sleeps for up to a second, however soon the queue
- * is emptied. Any request wakes it, and this one is cheap. */
-static void nudge(struct kafka *kafka, const struct partition *partition)
+static int64_t lag_of(const struct reading *reading)
 {
-    if (!kafka->nudge_due && clock_steady_ms() - kafka->nudged_ms < NUDGE_EVERY_MS)
-        return;
-    int64_t low;
-    int64_t high;
-    rd_kafka_query_watermark_offsets(kafka->client, partition->topic, partition->number, &low,
-                                     &high, REQUEST_TIMEOUT_MS);
+    return reading->caught_up ? 0 : reading->partition->end - partition_next(reading->partition);
+}
+
+/* Once its queue has been full, librdkafka 2.0 sleeps for up to a second, however soon there is
+ * room. Any request to a broker wakes it, so this sends a cheap one and does not wait. */
+static void nudge(struct kafka *kafka)
+{
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(0);
+    LIST_EACH (reading, kafka->readings)
+        if (lag_of(*reading) > 0)
+            rd_kafka_topic_partition_list_add(list, (*reading)->partition->topic,
+                                              (*reading)->partition->number)
+                ->offset = RD_KAFKA_OFFSET_END;
+    if (list->cnt)
+        rd_kafka_offsets_for_times(kafka->client, list, 0);
+    rd_kafka_topic_partition_list_destroy(list);
     kafka->nudged_ms = clock_steady_ms();
-    kafka->nudge_due = false;
+    kafka->bytes_since_nudge = 0;
 }
 
 static enum input_status handle_empty_queue(struct kafka *kafka)
 {
     kafka_measure(&kafka->input);
     int64_t lag = 0;
-    const struct partition *furthest = NULL;
-    int64_t furthest_lag = 0;
-    LIST_EACH (reading, kafka->readings) {
-        const struct partition *partition = (*reading)->partition;
-        int64_t behind = (*reading)->caught_up ? 0 : partition->end - partition_next(partition);
-        lag += behind;
-        if (behind > furthest_lag) {
-            furthest = partition;
-            furthest_lag = behind;
-        }
-    }
-    if (furthest)
-        nudge(kafka, furthest);
+    LIST_EACH (reading, kafka->readings)
+        lag += lag_of(*reading);
+    if (lag && kafka->bytes_since_nudge && clock_steady_ms() - kafka->nudged_ms >= NUDGE_EVERY_MS)
+        nudge(kafka);
     return lag >= BEHIND_BY_MESSAGES ? INPUT_BEHIND : INPUT_IDLE;
 }
 
@@ -358,6 +359,10 @@ static enum input_status kafka_next(struct input *input, int wait_ms, struct rec
         return INPUT_FAILED;
     if (kafka->started && kafka->settings->until_end && kafka->unfinished == 0)
         return INPUT_END;
+    if (kafka->bytes_since_nudge >= NUDGE_EVERY_BYTES) {
+        kafka_measure(input);
+        nudge(kafka);
+    }
     kafka->message = rd_kafka_consumer_poll(kafka->client, was_empty && !wait_ms ? 1 : wait_ms);
     if (!kafka->message)
         return handle_empty_queue(kafka);
