@@ -150,6 +150,7 @@ bool engine_commit(struct engine *engine, struct batch *batch, struct error *err
     int64_t now_ms = clock_wall_ms();
     int64_t started_ms = clock_steady_ms();
     store_begin_write(engine->store);
+    store_keep_log(engine->store, batch->behind || batch_bytes(batch) > MIB);
     store_extend_catalog(engine->store, batch);
     engine->messages_since_forgetting += batch->messages;
     forget_old_deletes(engine, now_ms);

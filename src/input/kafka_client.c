@@ -13,6 +13,7 @@ static const char *const defaults[][2] = {
     {"fetch.max.bytes", "8388608"},
     {"receive.message.max.bytes", "300000000"},
     {"queued.max.messages.kbytes", "8192"},
+    {"reconnect.backoff.max.ms", "1000"},
     {"socket.nagle.disable", "true"},
     {"socket.keepalive.enable", "true"},
     {"log.connection.close", "false"},

@@ -282,6 +282,14 @@ void store_extend_catalog(struct store *store, const struct batch *batch)
     }
 }
 
+void store_keep_log(struct store *store, bool keeps)
+{
+    if (store->trims_log == keeps)
+        db_execute(&store->db, keeps ? "PRAGMA journal_size_limit = -1"
+                                     : "PRAGMA journal_size_limit = 67108864");
+    store->trims_log = !keeps;
+}
+
 bool store_commit(struct store *store, struct error *error)
 {
     counts_write(&store->counts, &store->db);

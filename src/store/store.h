@@ -17,6 +17,7 @@ struct store {
     struct staging *own_staging;
     int lock;
     int64_t columns_loaded;
+    bool trims_log;
 };
 
 /* Creates the store if need be. Fails at once if it has another writer.
@@ -32,6 +33,8 @@ void store_begin_read(struct store *store);
 void store_begin_write(struct store *store);
 /* Takes in the batch's additions to the catalog. */
 void store_extend_catalog(struct store *store, const struct batch *batch);
+/* Whether the log is to keep its size, as it should while large batches follow each other. */
+void store_keep_log(struct store *store, bool keeps);
 bool store_commit(struct store *store, struct error *error);
 
 /* Fills a copy of the catalog, for a decoder. */
