@@ -75,8 +75,8 @@ error_code add_elements(json_parser *self, ondemand::value &value, int depth)
     ondemand::array array;
     SIMDJSON_TRY(value.get_array().get(array));
     for (auto result : array) {
-        ondemand::value element;
-        SIMDJSON_TRY(std::move(result).get(element));
+        SIMDJSON_TRY(result.error());
+        ondemand::value &element = result.value_unsafe();
         SIMDJSON_TRY(add_value(self, element, slice{}, depth + 1));
     }
     return SUCCESS;
@@ -157,8 +157,8 @@ error_code add_document(json_parser *self, slice text)
     ondemand::array wrapper;
     SIMDJSON_TRY(document.get_array().get(wrapper));
     for (auto result : wrapper) {
-        ondemand::value element;
-        SIMDJSON_TRY(std::move(result).get(element));
+        SIMDJSON_TRY(result.error());
+        ondemand::value &element = result.value_unsafe();
         if (self->count != 0)
             return element.raw_json_token().data() == padded + size - 2
                        ? SUCCESS

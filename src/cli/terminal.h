@@ -23,7 +23,8 @@ struct progress_bar {
 };
 
 bool terminal_shows_progress(bool quiet);
-void terminal_draw_progress(void *bar, const struct input *input, int64_t messages);
+/* `context` is the bar. */
+void terminal_draw_progress(void *context, const struct input *input, int64_t messages);
 void terminal_erase_progress(void);
 
 /* The flag is set by a first SIGTERM or SIGINT. A second one ends the process, which is safe. */
