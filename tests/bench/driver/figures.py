@@ -12,6 +12,7 @@ TITLES = {
     "large": "Ten times the data, from files",
     "iidfinder": "iidfinder",
     "iidfinder-interleaved": "iidfinder, one file in commit order",
+    "iidfinder-enriched": "the same, with order totals",
     "flink": "Flink SQL",
     "streams": "Kafka Streams",
 }

@@ -12,7 +12,7 @@ DESCRIPTION = """\
 Times iidfinder beside Flink SQL and Kafka Streams on a shop's change stream.
 
 stages (default: all):
-  files     iidfinder and Flink on the same files
+  files     iidfinder and Flink on the same files; iidfinder also with an enrichment
   broker    all three on the same topics of a real Kafka broker
   latency   iidfinder, from produce to visible, on a store that holds the snapshot
   large     as files, on ten times the data (21 GB); then restart to first commit

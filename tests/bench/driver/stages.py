@@ -8,6 +8,7 @@ from functools import partial
 
 from . import stream as streams
 from .broker import loaded_broker
+from .enriched import run_enriched
 from .figures import PEERS, Run, finished
 from .latency import live_seconds, run_latency
 from .peers import run_peer
@@ -57,6 +58,7 @@ def files_stage(settings: Settings, results: Results) -> None:
         "iidfinder": lambda: run_product(settings, stream, "replay", *stream.topic_files),
         # Topic by topic, parents come first and no subtree ever moves, so show the other order too.
         "iidfinder-interleaved": lambda: run_product(settings, stream, "replay", stream.all_file),
+        "iidfinder-enriched": lambda: run_enriched(settings, stream),
         "flink": lambda: run_peer(settings, "flink", stream),
     }
     take_turns(settings, results, "files", stream.messages, contestants)

@@ -20,6 +20,7 @@ class Store:
     program: Path
     stream: Stream
     scratch: Path
+    staging: Path
 
     @property
     def database(self) -> Path:
@@ -28,7 +29,7 @@ class Store:
     def start(self, command: str, *arguments: Argument) -> Meter:
         """Starts iidfinder with its default settings."""
         folder = self.database.parent
-        flags = ("--staging", self.stream.staging, "--store", folder)
+        flags = ("--staging", self.staging, "--store", folder)
         return Meter([self.program, command, *flags, *arguments], self.scratch / "log", [folder])
 
     def complete(self, command: str, *arguments: Argument) -> Run:
@@ -51,4 +52,4 @@ class Store:
 @contextmanager
 def new_store(settings: Settings, stream: Stream) -> Iterator[Store]:
     with scratch(settings, "iidfinder") as folder:
-        yield Store(program(settings), stream, folder)
+        yield Store(program(settings), stream, folder, stream.staging)
