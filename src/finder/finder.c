@@ -53,6 +53,9 @@ static void apply_changes(struct slots *slots, const struct batch_source *part, 
         struct change change = {.key = sorter_key(&part->changes, index),
                                 .values = slots_new_values(slots)};
         change_unpack(sorter_payload(&part->changes, index), &change, slots->width);
+        /* Slots are written in the order of their loading, and the delete must come first. */
+        if (keeps_apart && change.kind == CHANGE_UPDATE && change.other_key.size)
+            slots_get(slots, change.other_key);
         struct slot *slot = index < part->entangled ? slots_get(slots, change.key)
                                                     : slots_get_in_order(slots, change.key);
         outcomes[merge_change(slots, slot, &change)]++;
