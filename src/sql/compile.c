@@ -52,6 +52,8 @@ static int authorize_call(struct sandbox *sandbox, const char *name)
     struct routine *routine = sandbox->compiling;
     if (strcasecmp(name, "load_extension") == 0 || strcasecmp(name, "fts3_tokenizer") == 0)
         return deny(sandbox, "C code is loaded by an <extension> element, not by SQL");
+    if (strcasecmp(name, "total_changes") == 0)
+        return deny(sandbox, "total_changes() would count the writes of other instances too");
     const struct function *callee =
         staging_find_function(sandbox->staging, sandbox->lu, slice_of(name));
     if (!routine)
@@ -251,6 +253,10 @@ static bool note_literal_names(struct routine *routine)
 {
     const char *sql = routine->function->sql;
     for (struct slice word; (word = scan_token(&sql)).size;) {
+        /* SQLite also takes a function's name in quotes or brackets. */
+        if (word.size > 2 && strchr("\"`", *word.data))
+            word = (struct slice){word.data + 1, word.size - 2};
+        sql += *sql == ']';
         bool sets = slice_equal_folded(word, slice_of("set_global"));
         bool of_global = sets || slice_equal_folded(word, slice_of("global"));
         bool asks_affected = slice_equal_folded(word, slice_of("affected"));

@@ -4,38 +4,12 @@
 #include "base/iid.h"
 #include "base/json.h"
 #include "base/key.h"
+#include "sql/local_copy.h"
 #include "store/local_layout.h"
 
 enum {
     MAX_TRACKED_ROWID = 16 * MIB,
     MAX_UNWRITTEN_BYTES = MIB,
-};
-
-/* Who wrote a row, so that a population deletes only its own. */
-struct origin {
-    uint32_t author; /* 0 if not a population */
-    bool touched;    /* by the population that is running */
-};
-
-struct copy {
-    const struct local_table *local;
-    struct tree *tree;
-    sqlite3_stmt *insert, *select, *clear, *delete_row;
-    bool loaded, written;
-    /* Each a run of sized rows: the author, then the values. */
-    struct buffer stored, current;
-    uint64_t hash;               /* of the rows when last looked at, in any order */
-    LIST(struct origin) origins; /* by rowid */
-};
-
-struct locals {
-    struct sandbox *sandbox;
-    LIST(struct copy) copies;
-    uint32_t author; /* of what is being written */
-    bool claims;     /* an update makes a row the author's */
-    struct value *values;
-    struct buffer scratch;
-    struct arena unwritten;
 };
 
 /* ---- The tables ---- */
@@ -89,8 +63,7 @@ void locals_create_tables(struct sandbox *sandbox)
     buffer_free(&sql);
 }
 
-/* Starts SQL in the scratch buffer: some words, then the table's name. */
-static struct buffer *start_sql(struct locals *locals, const char *words, const struct copy *copy)
+struct buffer *locals_start_sql(struct locals *locals, const char *words, const struct copy *copy)
 {
     locals->scratch.size = 0;
     buffer_add_text(&locals->scratch, words);
@@ -105,16 +78,16 @@ static void open_copy(struct locals *locals, struct copy *copy)
     struct tree_shape shape = local_layout_shape(&locals->sandbox->store->db, local);
     copy->tree = tree_open(&locals->sandbox->store->db, &shape);
 
-    struct buffer *sql = start_sql(locals, "INSERT INTO ", copy);
+    struct buffer *sql = locals_start_sql(locals, "INSERT INTO ", copy);
     for (size_t column = 0; column < local->columns.count; column++)
         buffer_add_text(sql, column ? ", ?" : " VALUES (?");
     buffer_add_byte(sql, ')');
     copy->insert = db_prepare(db, buffer_text(sql));
-    buffer_add_text(start_sql(locals, "SELECT *, _rowid_ FROM ", copy),
+    buffer_add_text(locals_start_sql(locals, "SELECT *, _rowid_ FROM ", copy),
                     local->key.count ? " ORDER BY " : "");
     add_column_list(sql, local, &local->key);
     copy->select = db_prepare(db, buffer_text(sql));
-    copy->clear = db_prepare(db, buffer_text(start_sql(locals, "DELETE FROM ", copy)));
+    copy->clear = db_prepare(db, buffer_text(locals_start_sql(locals, "DELETE FROM ", copy)));
     buffer_add_text(sql, " WHERE _rowid_ = ?");
     copy->delete_row = db_prepare(db, buffer_text(sql));
 }
@@ -131,8 +104,13 @@ static void note_write(void *context, int action, const char *database, const ch
             continue;
         while (copy->origins.count <= (size_t)rowid)
             LIST_ADD(copy->origins, (struct origin){0});
-        if (action == SQLITE_INSERT || locals->claims)
-            copy->origins.items[rowid] = (struct origin){locals->author, true};
+        struct origin *origin = &copy->origins.items[rowid];
+        if (action == SQLITE_INSERT)
+            *origin = (struct origin){locals->author, true};
+        else if (locals->claims && (!origin->author || origin->author == locals->author))
+            *origin = (struct origin){locals->author, true};
+        else if (locals->claims)
+            *origin = (struct origin){locals->author & ~SOLE_AUTHOR, true};
     }
 }
 
@@ -167,14 +145,13 @@ void locals_close(struct locals *locals)
 
 /* ---- In and out ---- */
 
-/* A failure here is one instance's, not the connection's. */
-static bool went_well(struct locals *locals, const char *name)
+bool locals_went_well(struct locals *locals, const char *name)
 {
     struct error *error = &locals->sandbox->db.error;
     if (error->status == STATUS_OK)
         return true;
     error->status = STATUS_OK;
-    return sandbox_fail(locals->sandbox, "%s: %s", name, error->message + strlen(":memory: "));
+    return sandbox_fail(locals->sandbox, "%s: %s", name, error->message + strlen(":memory:: "));
 }
 
 /* Appends a row whose values are in `locals->values`, and adds it to the copy's hash. */
@@ -215,7 +192,7 @@ bool locals_load(struct locals *locals, const struct bits *tables)
         if (sqlite3_get_autocommit(locals->sandbox->db.handle))
             DB_RUN(&locals->sandbox->db, "BEGIN", "");
         load_copy(locals, copy);
-        if (!went_well(locals, copy->local->name))
+        if (!locals_went_well(locals, copy->local->name))
             return false;
     }
     return true;
@@ -246,7 +223,7 @@ bool locals_find_changes(struct locals *locals, const struct bits *written, stru
             continue;
         uint64_t hash = copy->hash;
         read_back(locals, copy);
-        if (!went_well(locals, copy->local->name))
+        if (!locals_went_well(locals, copy->local->name))
             return false;
         if (copy->hash != hash)
             bits_add(changed, copy->local->signal);
@@ -315,136 +292,4 @@ void locals_finish(struct locals *locals)
     write_pending(locals);
     if (!sqlite3_get_autocommit(locals->sandbox->db.handle))
         DB_RUN(&locals->sandbox->db, "COMMIT", "");
-}
-
-/* ---- Populations ---- */
-
-static uint32_t author_of(const struct work *population)
-{
-    return (uint32_t)hash_bytes(slice_of(population->name)) | 1;
-}
-
-/* Rows of a population that was renamed or removed are anybody's, or they would stay for ever. */
-static bool may_delete(const struct work *population, uint32_t author)
-{
-    if (author == 0 || author == author_of(population))
-        return author != 0;
-    LIST_EACH (other, population->local->lu->works)
-        if (other->local == population->local && author_of(other) == author)
-            return false;
-    return true;
-}
-
-static void delete_untouched(struct locals *locals, struct copy *copy,
-                             const struct work *population)
-{
-    for (size_t rowid = 0; rowid < copy->origins.count; rowid++) {
-        if (copy->origins.items[rowid].touched ||
-            !may_delete(population, copy->origins.items[rowid].author))
-            continue;
-        sqlite3_bind_int64(copy->delete_row, 1, (int64_t)rowid);
-        db_step(&locals->sandbox->db, copy->delete_row);
-        copy->origins.items[rowid].author = 0;
-    }
-}
-
-const char *locals_check_columns(const struct work *population, const struct result *rows,
-                                 struct arena *arena)
-{
-    const struct local_table *local = population->local;
-    for (size_t index = 0; index < rows->names.count; index++) {
-        const char *name = rows->names.items[index];
-        bool known = false;
-        LIST_EACH (column, local->columns)
-            known |= strcasecmp(column->name, name) == 0;
-        if (!known)
-            return arena_format(arena,
-                                "table \"%s\" has no column \"%s\"; name each result with AS",
-                                local->name, name);
-        if (result_find_column(rows, name) != index)
-            return arena_format(arena, "its result has \"%s\" twice", name);
-    }
-    for (size_t index = 0; index < local->key.count; index++) {
-        const char *name = local->columns.items[local->key.at[index]].name;
-        if (result_find_column(rows, name) == rows->names.count)
-            return arena_format(arena, "its result lacks the key column \"%s\"", name);
-    }
-    return NULL;
-}
-
-static void add_assignments(struct buffer *sql, const struct result *rows)
-{
-    for (size_t index = 0; index < rows->names.count; index++) {
-        buffer_add_text(sql, index ? ", " : " SET ");
-        db_quote_name(sql, rows->names.items[index]);
-        buffer_format(sql, " = ?%zu", index + 1);
-    }
-}
-
-/* Parameter N is the result's column N. */
-static const char *population_sql(struct locals *locals, const struct copy *copy,
-                                  enum population_mode mode, const struct result *rows)
-{
-    static const char *const openings[] = {"INSERT INTO ", "INSERT INTO ", "UPDATE ",
-                                           "DELETE FROM "};
-    const struct local_table *local = copy->local;
-    struct buffer *sql = start_sql(locals, openings[mode], copy);
-    if (mode <= POPULATE_UPSERT) {
-        for (size_t index = 0; index < rows->names.count; index++) {
-            buffer_add_text(sql, index ? ", " : "(");
-            db_quote_name(sql, rows->names.items[index]);
-        }
-        for (size_t index = 0; index < rows->names.count; index++)
-            buffer_add_text(sql, index ? ", ?" : ") VALUES (?");
-        buffer_add_text(sql, mode == POPULATE_UPSERT ? ") ON CONFLICT DO UPDATE" : ")");
-    }
-    if (mode == POPULATE_UPSERT || mode == POPULATE_UPDATE)
-        add_assignments(sql, rows);
-    for (size_t index = 0; mode > POPULATE_UPSERT && index < local->key.count; index++) {
-        const char *name = local->columns.items[local->key.at[index]].name;
-        buffer_add_text(sql, index ? " AND " : " WHERE ");
-        db_quote_name(sql, name);
-        buffer_format(sql, " = ?%zu", result_find_column(rows, name) + 1);
-    }
-    return buffer_text(sql);
-}
-
-static void apply_rows(struct locals *locals, const struct copy *copy,
-                       const struct work *population, const struct result *rows)
-{
-    struct db *db = &locals->sandbox->db;
-    sqlite3_stmt *statement =
-        db_query(db, population_sql(locals, copy, population->mode, rows), "");
-    int count = sqlite3_bind_parameter_count(statement);
-    locals->author = author_of(population);
-    locals->claims = population->mode == POPULATE_UPSERT;
-    for (size_t row = 0; row < result_row_count(rows); row++) {
-        for (int column = 0; column < count; column++)
-            db_bind(db, statement, column + 1, &result_row(rows, row)[column]);
-        db_step(db, statement);
-    }
-    locals->author = 0;
-    locals->claims = false;
-}
-
-bool locals_populate(struct locals *locals, const struct work *population,
-                     const struct result *rows)
-{
-    struct sandbox *sandbox = locals->sandbox;
-    const char *problem =
-        rows ? locals_check_columns(population, rows, &sandbox->scope.arena) : NULL;
-    if (problem)
-        return sandbox_fail(sandbox, "%s: %s", population->name, problem);
-    struct copy *copy = locals->copies.items;
-    while (copy->local != population->local)
-        copy++;
-    LIST_EACH (origin, copy->origins)
-        origin->touched = false;
-    if (!rows || population->deletion == DELETE_ALL)
-        delete_untouched(locals, copy, population);
-    if (rows && result_row_count(rows))
-        apply_rows(locals, copy, population, rows);
-    if (population->deletion == DELETE_NON_UPDATED)
-        delete_untouched(locals, copy, population);
-    return went_well(locals, population->name);
 }

@@ -21,10 +21,3 @@ void locals_clear(struct locals *locals);
 void locals_erase(struct locals *locals);
 /* Writes what is pending, and lets go of the store's cursors. */
 void locals_finish(struct locals *locals);
-
-/* Applies a population's rows by its mode, and its `delete`. With no rows, removes its own. */
-bool locals_populate(struct locals *locals, const struct work *population,
-                     const struct result *rows);
-/* NULL, or why a result with these columns cannot populate the table. */
-const char *locals_check_columns(const struct work *population, const struct result *rows,
-                                 struct arena *arena);

@@ -8,9 +8,12 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum {
     STEPS_BETWEEN_CLOCKS = 2000,
+    WEIGH_EVERY_MS = 10,
+    MAX_GROWTH_BYTES = 1024 * MIB,
     MAX_VALUE_BYTES = 128 * MIB,
 };
 
@@ -19,12 +22,40 @@ static const char settings[] = "PRAGMA page_size = 1024; PRAGMA max_page_count =
                                "PRAGMA temp_store = MEMORY; PRAGMA secure_delete = OFF;"
                                "SELECT * FROM json_each('[]'), json_tree('[]');";
 
-static int check_deadline(void *context)
+/* The process's, or 0 if that is not known. */
+static int64_t resident_bytes(void)
+{
+    char line[128] = "";
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (!file)
+        return 0;
+    const char *second_field = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+    fclose(file);
+    return second_field ? strtoll(second_field, NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
+}
+
+/* SQLite cannot limit the memory of one connection's sorts and subqueries, and a runaway one would
+ * use up the machine's before the timeout. Only SQL that runs long pays for these looks. */
+static void weigh(struct scope *scope, int64_t now_ms)
+{
+    int64_t bytes = resident_bytes();
+    if (!scope->first_weight)
+        scope->first_weight = bytes;
+    scope->too_big |= bytes - scope->first_weight > MAX_GROWTH_BYTES;
+    scope->weighed_ms = now_ms;
+}
+
+static int check_limits(void *context)
 {
     struct sandbox *sandbox = context;
-    if (sandbox->guarded && clock_steady_ms() > sandbox->scope.deadline_ms)
-        sandbox->scope.timed_out = true;
-    return sandbox->guarded && sandbox->scope.timed_out;
+    struct scope *scope = &sandbox->scope;
+    if (!sandbox->guarded)
+        return false;
+    int64_t now_ms = clock_steady_ms();
+    if (now_ms - scope->weighed_ms >= WEIGH_EVERY_MS)
+        weigh(scope, now_ms);
+    scope->timed_out |= now_ms > scope->deadline_ms || scope->too_big;
+    return scope->timed_out;
 }
 
 static bool load_extensions(struct sandbox *sandbox, struct error *error)
@@ -57,7 +88,7 @@ static bool set_up(struct sandbox *sandbox, struct error *error)
     sqlite3_limit(db->handle, SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_DQS_DML, 0, NULL); /* or a typo reads as text */
-    sqlite3_progress_handler(db->handle, STEPS_BETWEEN_CLOCKS, check_deadline, sandbox);
+    sqlite3_progress_handler(db->handle, STEPS_BETWEEN_CLOCKS, check_limits, sandbox);
     sqlite3_set_authorizer(db->handle, compile_authorize, sandbox);
     if (!load_extensions(sandbox, error) || !builtins_register(sandbox, error))
         return false;
@@ -106,17 +137,20 @@ void sandbox_enter(struct sandbox *sandbox, struct slice iid, struct slice iid_k
                    int64_t timeout_ms)
 {
     struct scope *scope = &sandbox->scope;
+    int64_t now_ms = clock_steady_ms();
     arena_reset(&scope->arena);
     *scope = (struct scope){
         .iid = iid,
         .iid_key = iid_key,
         .globals = scope->globals,
-        .deadline_ms = clock_steady_ms() + timeout_ms,
+        .deadline_ms = now_ms + timeout_ms,
+        .weighed_ms = now_ms,
         .arena = scope->arena,
     };
     LIST_EACH (global, sandbox->staging->globals)
         scope->globals[(*global)->id] = global_initial_value(*global, sandbox->environment);
     sandbox->problem = NULL;
+    sqlite3_set_last_insert_rowid(sandbox->db.handle, 0);
 }
 
 void sandbox_rest(struct sandbox *sandbox)
@@ -166,6 +200,8 @@ static bool report(struct sandbox *sandbox, const struct routine *routine, int c
     const char *name = routine->function->name;
     if (sandbox->scope.skipped)
         return false;
+    if (sandbox->scope.too_big)
+        return sandbox_fail(sandbox, "%s: it took more than 1 GiB of memory", name);
     if (sandbox->scope.timed_out)
         return sandbox_fail(sandbox, "%s: it ran past the timeout", name);
     if (code == SQLITE_FULL || code == SQLITE_TOOBIG)

@@ -24,7 +24,9 @@ struct scope {
     struct bits just_changed; /* globals, until the caller clears them */
     bool skipped, timed_out;
     int64_t deadline_ms;
-    struct arena arena; /* lasts until the next instance */
+    int64_t weighed_ms, first_weight; /* of the process, in bytes */
+    bool too_big;                     /* which also counts as a timeout */
+    struct arena arena;               /* lasts until the next instance */
 };
 
 /* A compiled function. What it reads and writes takes in the functions that it calls. */

@@ -9,7 +9,7 @@
 enum {
     SIGNAL_WAKE,      /* look for due work, though nothing has changed */
     SIGNAL_FORCE,     /* sync in mode FORCE */
-    SIGNAL_REQUESTED, /* someone waits for the outcome */
+    SIGNAL_REQUESTED, /* sync now, even while backing off from a timeout */
     SIGNAL_WANTED,    /* look for the instance in the source if it does not exist */
     SIGNAL_FIRST_TABLE,
 };

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "sql/compile.h"
-#include "sql/locals.h"
+#include "sql/populate.h"
 #include "sql/scan.h"
 
 struct builder {
@@ -10,6 +10,7 @@ struct builder {
     const struct staging *staging;
     const char *environment;
     struct sandbox *sandbox; /* opened for the first function */
+    struct bits asked_about; /* by affected(), in any function */
     struct error *error;
 };
 
@@ -27,6 +28,8 @@ static const struct routine *routine_of(struct builder *builder, const struct fu
         builder->sandbox ? compile_function(builder->sandbox, function) : NULL;
     if (routine && routine->problem)
         error_set(builder->error, STATUS_USAGE, "%s", routine->problem);
+    if (routine)
+        bits_add_all(&builder->asked_about, &routine->asks_affected);
     return routine && !routine->problem ? routine : NULL;
 }
 
@@ -153,12 +156,13 @@ static bool describe_step(struct builder *builder, struct step *step)
         bits_add(&step->writes, work->global->signal);
     if (work->kind == WORK_POPULATION)
         bits_add(&step->writes, step->table_signal);
-    /* A population that only adds its own rows has no need to follow the others of its table. */
+    /* Without a key, a population's rows have nothing to do with the others of its table. */
     if (work->kind == WORK_ENRICHMENT ||
-        (work->kind == WORK_POPULATION && work->mode != POPULATE_INSERT))
+        (work->kind == WORK_POPULATION && work->local && work->local->key.count))
         bits_add(&step->inputs, step->table_signal);
     if (work->local)
-        structure = hash_chain(structure, work->local->columns.count);
+        LIST_EACH (column, work->local->columns)
+            structure = hash_chain(structure, column->type.kind);
 
     uint64_t settings = work->removes_when_refused;
     if (!add_decisions(builder, step, &traits, &settings))
@@ -237,9 +241,9 @@ static bool check_list(struct builder *builder, const struct function_list *list
     return true;
 }
 
-static void choose_watched(struct program *program, const struct staging *staging)
+static void choose_watched(struct program *program, const struct staging *staging,
+                           struct bits wanted)
 {
-    struct bits wanted = {0};
     bool wants_all = program->lu->events[ON_SUCCEEDED].all.count > 0;
     LIST_EACH (step, program->steps) {
         const struct work *work = step->work;
@@ -280,7 +284,7 @@ static bool build(struct builder *builder, bool can_extract)
         if (!check_list(builder, &lu->events[hook]))
             return false;
     put_in_order(program);
-    choose_watched(program, builder->staging);
+    choose_watched(program, builder->staging, builder->asked_about);
     return true;
 }
 
@@ -288,7 +292,7 @@ bool program_build(struct program *program, const struct staging *staging, const
                    const char *environment, bool can_extract, struct error *error)
 {
     program->lu = lu;
-    struct builder builder = {program, staging, environment, NULL, error};
+    struct builder builder = {program, staging, environment, .error = error};
     bool built = build(&builder, can_extract);
     sandbox_close(builder.sandbox);
     return built;
@@ -312,7 +316,7 @@ static bool check_loose_function(const struct staging *staging, const struct fun
             continue;
         struct error attempt = {0};
         struct program program = {.lu = function->type == FUNCTION_SWITCH ? NULL : *lu};
-        struct builder builder = {&program, staging, "", NULL, &attempt};
+        struct builder builder = {&program, staging, "", .error = &attempt};
         routine_of(&builder, function);
         sandbox_close(builder.sandbox);
         if (attempt.status == STATUS_OK)

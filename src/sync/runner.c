@@ -133,6 +133,7 @@ static void enter(struct runner *runner, const struct bits *signals)
     sync_state_restore_globals(&runner->state, staging, sandbox->scope.globals);
     memset(runner->verdicts, 0, staging->functions.count * sizeof *runner->verdicts);
     memset(runner->has_run, 0, staging->functions.count * sizeof *runner->has_run);
+    runner->step_changes = (struct bits){0};
     runner->held.size = 0;
     runner->source_problem = NULL;
     runner->is_waiting = false;
@@ -224,10 +225,12 @@ static void fail(struct runner *runner, const struct bits *signals, bool exists)
     runner->state.timed_out = sandbox->scope.timed_out;
     log_failure(runner, "the sync failed", problem);
     enter(runner, signals);
-    if (exists && steps_fire_event(runner, ON_FAILED, problem))
+    if (exists && steps_fire_event(runner, ON_FAILED, problem)) {
         keep_results(runner);
-    else if (exists)
+        steps_leave_due(runner);
+    } else if (exists) {
         log_failure(runner, "so did its event", sandbox->problem);
+    }
     save(runner, SYNC_FAILED, problem, back_off(runner));
 }
 

@@ -54,6 +54,8 @@ void runner_bury(struct runner *runner, struct slice iid);
 /* steps.c: the work of one sync. On false, the sandbox or `is_waiting` says why. */
 bool steps_run_all(struct runner *runner, bool exists);
 bool steps_fire_event(struct runner *runner, enum event_hook hook, const char *problem);
+/* Notes in the state what `step_changes` has made due, for changes kept outside a sync. */
+void steps_leave_due(struct runner *runner);
 /* When an interval next makes something due, or 0. */
 int64_t steps_next_wake(const struct runner *runner);
 /* Copies in the local tables that a routine needs. */

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/number.h"
+#include "sql/populate.h"
 
 static const struct routine *routine_of(const struct runner *runner,
                                         const struct function *function)
@@ -127,6 +128,45 @@ static bool is_due(const struct runner *runner, const struct step *step,
         step_reads_source(step) && work->method.decision_count && !work->method.interval_ms;
     return scope->forced ||
            (!work->method.none && (always || bits_meet(&scope->changed, &step->inputs)));
+}
+
+static bool populates(const struct step *step, const struct local_table *local)
+{
+    return step->work->kind == WORK_POPULATION && step->work->local == local;
+}
+
+/* A row that several populations wrote can only be made again by all of them, so while a table has
+ * one, they are due together. This looks at those from `first` on. */
+static bool join_populations(struct runner *runner, size_t first)
+{
+    const struct step *steps = runner->program.steps.items;
+    const struct local_table *local = steps[first].work->local;
+    if (!populates(&steps[first], local) || local->key.count == 0)
+        return true;
+    size_t count = 0;
+    size_t due = 0;
+    for (size_t index = first; index < runner->program.steps.count; index++) {
+        if (populates(&steps[index], local)) {
+            count++;
+            due += is_due(runner, &steps[index], &runner->entries[index]);
+        }
+    }
+    if (due == 0 || due == count)
+        return true;
+    if (!locals_load(runner->locals, &steps[first].writes))
+        return false;
+    bool are_shared = locals_have_shared_rows(runner->locals, local);
+    for (size_t index = first; are_shared && index < runner->program.steps.count; index++)
+        runner->entries[index].due |= populates(&steps[index], local);
+    return true;
+}
+
+void steps_leave_due(struct runner *runner)
+{
+    LIST_EACH (step, runner->program.steps)
+        LIST_EACH (entry, runner->state.entries)
+            entry->due |= entry->structure == step->structure && !step->work->method.none &&
+                          bits_meet(&runner->step_changes, &step->inputs);
 }
 
 /* ---- Decisions ---- */
@@ -367,6 +407,8 @@ bool steps_run_all(struct runner *runner, bool exists)
     runner->step_changes = (struct bits){0};
     for (; index < program->steps.count; index++) {
         const struct step *step = &program->steps.items[index];
+        if (!join_populations(runner, index))
+            return false;
         enum verdict verdict = decide(runner, step, &runner->entries[index]);
         if (verdict == VERDICT_UNKNOWN ||
             (verdict == VERDICT_YES && !perform(runner, step, &runner->entries[index])))

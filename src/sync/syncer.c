@@ -60,18 +60,16 @@ static void adopt_program(struct syncer *syncer, const struct program *program)
         DB_RUN(db, erasures[index], "i", lu);
 }
 
-/* Marks the instances that a query finds, by LU and IID, and gives their number. */
-static size_t mark_found(struct syncer *syncer, sqlite3_stmt *query)
+/* Marks the instances that a query finds, by LU and IID. */
+static void mark_found(struct syncer *syncer, size_t signal, sqlite3_stmt *query)
 {
     struct store *store = syncer->store;
-    size_t count = 0;
-    for (; db_step(&store->db, query); count++) {
+    while (db_step(&store->db, query)) {
         const struct lu *lu =
             store->staging->lus.items[(size_t)sqlite3_column_int64(query, 0) % syncer->unit_count];
         agenda_mark(&store->agenda, lu, iid_as_key(&syncer->key, db_column_bytes(query, 1)),
-                    SIGNAL_WAKE);
+                    signal);
     }
-    return count;
 }
 
 /* A one-off `sync` that is given no connections must not look like a change of the project. */
@@ -121,8 +119,9 @@ struct syncer *syncer_open(struct store *store, struct fetcher *fetcher, enum sy
         declare_interest(syncer, &runner->program);
         adopt_program(syncer, &runner->program);
         /* What went wrong, or was waited for, may have been put right since the last run. */
-        mark_found(syncer, db_query(db, "SELECT c0, c1 FROM _sync WHERE c0 = ? AND c3 > ?", "ii",
-                                    (int64_t)(*lu)->id, (int64_t)SYNC_HELD));
+        mark_found(syncer, SIGNAL_REQUESTED,
+                   db_query(db, "SELECT c0, c1 FROM _sync WHERE c0 = ? AND c3 > ?", "ii",
+                            (int64_t)(*lu)->id, (int64_t)SYNC_HELD));
     }
     agenda_finish(&store->agenda);
     store->agenda.has_due = db_integer(db, db_query(db, "SELECT 1 FROM _due", ""));
@@ -359,7 +358,7 @@ static void drain(struct syncer *syncer, struct unit *unit, int64_t budget_ms)
 static void wake_timers(struct syncer *syncer)
 {
     struct store *store = syncer->store;
-    mark_found(syncer,
+    mark_found(syncer, SIGNAL_WAKE,
                db_query(&store->db,
                         "SELECT c0, c1 FROM _sync WHERE wake_ms <= ? ORDER BY wake_ms LIMIT ?",
                         "ii", syncer->stopped_ms ? syncer->stopped_ms : clock_wall_ms(),
