@@ -53,6 +53,8 @@ if(ipo_supported AND NOT IIDFINDER_SANITIZE)
   set_target_properties(iidfinder_core iidfinder PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 endif()
 
+add_subdirectory(staging/luhn)
+
 include(GNUInstallDirs)
 install(TARGETS iidfinder)
 

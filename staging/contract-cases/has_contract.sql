@@ -1,0 +1,1 @@
+SELECT global('HAS_CONTRACT');
