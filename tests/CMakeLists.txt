@@ -1,5 +1,5 @@
 # Black-box tests of the program. scripts/test picks among them by label: "broker" needs a running
-# Apache Kafka, "fixtures" needs the public captures, and the rest need nothing.
+# Apache Kafka, "sources" a PostgreSQL, "fixtures" the public captures, and the rest need nothing.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
@@ -51,6 +51,7 @@ set_tests_properties(real_broker PROPERTIES LABELS broker)
 
 add_test(NAME demo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/demo/check ${PROJECT_BINARY_DIR})
 
+add_subdirectory(sync)
 add_subdirectory(bench)
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/unit/CMakeLists.txt)
     add_subdirectory(unit)

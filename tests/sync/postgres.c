@@ -1,0 +1,97 @@
+/* What only a database server shows: its own types, and a connection that breaks or hangs. */
+#include "source_shop.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+TEST(types_of_postgresql_come_as_a_message_with_a_schema_gives_them)
+{
+    open_source_shop();
+    source_execute(
+        "ALTER TABLE note ADD price numeric, ADD huge numeric, ADD bytes bytea, ADD token uuid,"
+        " ADD seen timestamp, ADD third double precision, ADD document jsonb;"
+        "INSERT INTO note VALUES (1, 1, 19.90, 12345678901234567890.123456789, '\\x00ff',"
+        " 'A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11', '2026-02-03 04:05:00', 1.0 / 3, '[1]')");
+    PROJECT(.rest = LOCAL("t", "",
+                          POPULATION("connection='source'", "SELECT :iid::integer + 1 AS id")));
+    INSERT("customer", "id:1");
+    REPLAY(WITH_SOURCE);
+    EXPECT_ROWS("note", "price huge token seen third document",
+                "1: 19.9 '12345678901234567890.123456789' 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'"
+                " '2026-02-03T04:05:00' 0.33333333333333331 '[1]'");
+    expect_text(query("SELECT hex(bytes) FROM note"), "00FF");
+    EXPECT_ROWS("t", "id", "1: 2");
+}
+
+TEST(connection_that_the_server_ended_is_opened_again)
+{
+    open_source_shop();
+    PROJECT(.lu = "");
+    process *consumer = start_consumer(WORDS(WITH_SOURCE));
+    INSERT("customer", "id:1");
+    feed(consumer);
+    WAIT_UNTIL(has_state("1", "current"));
+    expect_text(source_execute("SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE"
+                               " datname = current_database() AND pid <> pg_backend_pid()"
+                               " AND backend_type = 'client backend'"),
+                "t\n");
+    INSERT("customer", "id:2");
+    feed(consumer);
+    WAIT_UNTIL(has_state("2", "current"));
+    expect_exit(process_finish(consumer), EXIT_DONE);
+    expect_count("orders", "rows", 3);
+}
+
+static void close_listener(void *listener)
+{
+    close(*(int *)listener);
+    free(listener);
+}
+
+/* Makes the source a port that takes connections and never answers. */
+static int configure_silent_server(void)
+{
+    int *listener = at_test_end(malloc(sizeof *listener), close_listener);
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t size = sizeof address;
+    *listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    assert_return_code(bind(*listener, (struct sockaddr *)&address, size), errno);
+    assert_return_code(listen(*listener, 16), errno);
+    assert_return_code(getsockname(*listener, (struct sockaddr *)&address, &size), errno);
+    configure_source(
+        format("Driver=PostgreSQL Unicode;Server=127.0.0.1;Port=%d;Database=shop;Uid=reader",
+               ntohs(address.sin_port)));
+    return *listener;
+}
+
+static bool was_called(int listener)
+{
+    int caller = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+    return caller >= 0 && close(caller) == 0;
+}
+
+TEST(server_that_never_answers_fails_the_sync_and_lets_replay_end)
+{
+    int listener = configure_silent_server();
+    PROJECT(.lu = "timeout='1s'");
+    send_customers();
+    REPLAY(WITH_SOURCE);
+    assert_true(was_called(listener));
+    expect_count("orders", "rows", 2);
+    expect_state("1", "failed", "connection source");
+}
+
+TEST(unavailable_source_gets_no_connection)
+{
+    int listener = configure_silent_server();
+    PROJECT(.lu = "sourceAvailable='false'",
+            .rest = LOCAL("t", "", POPULATION("connection='source'", "SELECT 1 AS a")));
+    INSERT("line", "id:900, order_id:90");
+    send_customers();
+    REPLAY(WITH_SOURCE);
+    SYNC(EXIT_NO_INSTANCE, WITH_SOURCE, "1", "9", "--mode=force");
+    assert_false(was_called(listener));
+}
