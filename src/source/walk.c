@@ -93,7 +93,7 @@ static const char *select_rows(struct walker *walker, struct fetch *fetch,
                                const struct result *wanted, struct result *rows)
 {
     const struct remote_table *table;
-    size_t places[MAX_KEY_COLUMNS];
+    size_t places[MAX_KEY_COLUMNS] = {0};
     size_t width = columns->count;
     const char *problem = find_table(walker, fetch, source, &table);
     if (!problem)
@@ -119,7 +119,7 @@ static const char *project(struct fetch *fetch, const struct source *source,
                            const struct columns *columns, const struct result *rows,
                            struct result *distinct)
 {
-    size_t places[MAX_KEY_COLUMNS];
+    size_t places[MAX_KEY_COLUMNS] = {0};
     const char *problem = rows->values.count ? locate(fetch, source, columns, rows, places) : NULL;
     struct map seen = {0};
     struct buffer key = {0};

@@ -105,12 +105,11 @@ static void note_write(void *context, int action, const char *database, const ch
         while (copy->origins.count <= (size_t)rowid)
             LIST_ADD(copy->origins, (struct origin){0});
         struct origin *origin = &copy->origins.items[rowid];
-        if (action == SQLITE_INSERT)
-            *origin = (struct origin){locals->author, true};
-        else if (locals->claims && (!origin->author || origin->author == locals->author))
-            *origin = (struct origin){locals->author, true};
-        else if (locals->claims)
-            *origin = (struct origin){locals->author & ~SOLE_AUTHOR, true};
+        bool is_shared =
+            action != SQLITE_INSERT && origin->author && origin->author != locals->author;
+        if (action == SQLITE_INSERT || locals->claims)
+            *origin =
+                (struct origin){is_shared ? locals->author & ~SOLE_AUTHOR : locals->author, true};
     }
 }
 

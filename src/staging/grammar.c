@@ -161,7 +161,7 @@ xmlDoc *grammar_read(const char *path, const char *text, size_t size, struct err
     xmlFreeParserCtxt(parser);
     if (!document)
         error_set(error, STATUS_USAGE, "%s:1: the file holds no XML", path);
-    if (error->status != STATUS_OK || !check_document(&check, document)) {
+    if (!document || error->status != STATUS_OK || !check_document(&check, document)) {
         xmlFreeDoc(document);
         return NULL;
     }

@@ -46,7 +46,7 @@ void runner_prepare(struct runner *runner);
 /* Writes what is pending, and lets go of the store's cursors. */
 void runner_finish(struct runner *runner);
 bool runner_has_instance(struct runner *runner, struct slice iid);
-void runner_sync(struct runner *runner, struct slice iid, const struct bits *signals,
+void runner_sync(struct runner *runner, struct slice iid, const struct bits *marked,
                  int64_t now_ms);
 /* The instance has gone, even if it is now back. */
 void runner_bury(struct runner *runner, struct slice iid);
