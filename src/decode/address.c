@@ -52,7 +52,13 @@ static bool topic_would_decide(const struct staging *staging, const char *table)
     return false;
 }
 
-static void resolve_table(struct address_book *book, struct upstream wanted,
+static bool match_last_part(const struct source *source, const char *table)
+{
+    const char *dot = strrchr(source->pattern, '.');
+    return match_table(&(struct source){.pattern = dot ? dot + 1 : source->pattern}, table);
+}
+
+static void resolve_table(struct address_book *book, struct upstream wanted, bool is_unqualified,
                           struct address *address, struct batch *batch)
 {
     address->table = arena_format(&book->arena, "table %s", wanted.name);
@@ -61,8 +67,9 @@ static void resolve_table(struct address_book *book, struct upstream wanted,
         return;
     }
     LIST_EACH (source, book->staging->sources) {
-        bool matches =
-            address->topic_switch ? (*source)->topic != NULL : match_table(*source, wanted.name);
+        bool matches = address->topic_switch ? (*source)->topic != NULL
+                       : is_unqualified      ? match_last_part(*source, wanted.name)
+                                             : match_table(*source, wanted.name);
         if (!matches || !match_allows_topic(*source, wanted.topic))
             continue;
         wanted.source = (*source)->id;
@@ -174,7 +181,7 @@ const struct address *address_find(struct address_book *book, const struct event
         resolve_table(book,
                       (struct upstream){
                           .server = name->data, .name = name->data + table_start, .topic = topic},
-                      address, batch);
+                      event->is_unqualified, address, batch);
     if (book->catalog->upstreams.count != upstreams_before)
         map_free(&book->known); /* what a topic stands for may have changed */
     map_put(&book->known, arena_copy(&book->arena, buffer_slice(name)), address);

@@ -1,5 +1,6 @@
 /* Debezium's envelope, and each connector's source position. */
 #include "base/number.h"
+#include "decode/binlog.h"
 #include "decode/event.h"
 
 #include <ctype.h>
@@ -78,12 +79,7 @@ static bool read_word(struct slice text, uint64_t *word)
 /* The number that ends the binlog's name, the offset in it, and the row in that event. */
 static bool read_binlog_position(const struct source_block *block, uint64_t *position)
 {
-    struct slice file = block->file;
-    size_t start = file.size;
-    while (start > 0 && isdigit((unsigned char)file.data[start - 1]))
-        start--;
-    for (; start < file.size; start++)
-        position[2] = position[2] * 10 + (uint64_t)(file.data[start] - '0');
+    position[2] = binlog_number(block->file);
     read_word(block->row, &position[0]);
     return read_word(block->offset, &position[1]);
 }
@@ -144,13 +140,16 @@ static void read_source(const struct json *source, struct event *event)
         event->kind == EVENT_INSERT && block.snapshot.size && !slice_is(block.snapshot, "false");
 }
 
+/* A flattened row may have columns of these names, and must not be passed over. */
 static enum format_result read_without_op(const struct json *message, struct event *event)
 {
     event->kind = EVENT_OTHER;
-    if (json_get(message, "source") &&
+    struct slice status = json_get_text(message, "status");
+    if (json_get_object(message, "source") &&
         (json_get(message, "ddl") || json_get(message, "tableChanges")))
         event->what = "schema changes";
-    else if (json_get(message, "status") && json_get(message, "event_count"))
+    else if ((slice_is(status, "BEGIN") || slice_is(status, "END")) &&
+             json_get(message, "event_count"))
         event->what = "transaction markers";
     else if (message->span == 2 && json_get(message, "ts_ms"))
         event->what = "heartbeats";

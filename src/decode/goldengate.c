@@ -1,6 +1,7 @@
-/* Oracle GoldenGate's JSON operation format. */
+/* Oracle GoldenGate's JSON: the operation format, with two images, and the row format, with one. */
 #include "decode/calendar.h"
 #include "decode/event.h"
+#include "decode/object.h"
 
 #include <ctype.h>
 
@@ -35,19 +36,94 @@ static bool read_kind(struct slice op, enum event_kind *kind)
     return false;
 }
 
+static const char missing_suffix[] = "_isMissing";
+
+/* The column that a member such as "NAME_isMissing":true speaks of, or none. */
+static struct slice flagged_column(const struct json *member)
+{
+    size_t suffix = strlen(missing_suffix);
+    if (member->kind != JSON_BOOLEAN || member->name.size <= suffix)
+        return (struct slice){0};
+    struct slice column = {member->name.data, member->name.size - suffix};
+    return slice_is(slice_from(member->name, column.size), missing_suffix) ? column
+                                                                           : (struct slice){0};
+}
+
+static bool says_missing(const struct json *flag, struct slice column)
+{
+    return slice_equal(flagged_column(flag), column) && slice_is(flag->text, "true");
+}
+
+static bool is_missing(const struct json *image, const struct json *column)
+{
+    if (column->kind == JSON_NULL)
+        JSON_EACH (flag, image)
+            if (says_missing(flag, column->name))
+                return true;
+    return false;
+}
+
+/* Without its flags, and the columns that they say were not in the trail. */
+static const struct json *present_columns(const struct json *image, struct arena *arena)
+{
+    bool has_flags = false;
+    if (image)
+        JSON_EACH (member, image)
+            has_flags |= flagged_column(member).data != NULL;
+    if (!has_flags)
+        return image;
+    struct json *present = object_new(arena, image->span);
+    JSON_EACH (member, image)
+        if (!flagged_column(member).data && !is_missing(image, member))
+            object_add(present, member);
+    return present;
+}
+
+/* The row format has its columns beside the metadata. NULL if there are none. */
+static const struct json *columns_beside(const struct json *message, struct arena *arena)
+{
+    static const struct slice metadata[] = {
+        NAME("table"), NAME("op_type"),      NAME("op_ts"), NAME("current_ts"),
+        NAME("pos"),   NAME("primary_keys"), NAME("tokens")};
+    struct json *row = object_new(arena, message->span);
+    JSON_EACH (member, message)
+        if (!name_is_among(member->name, metadata, COUNT_OF(metadata)))
+            object_add(row, member);
+    return row->span > 1 ? row : NULL;
+}
+
+static void read_images(const struct json *message, struct event *event)
+{
+    event->before = json_get_object(message, "before");
+    event->after = json_get_object(message, "after");
+    event->is_bare_row = !event->before && !event->after && !json_get(message, "before") &&
+                         !json_get(message, "after");
+    if (event->is_bare_row)
+        *(event->kind == EVENT_DELETE ? &event->before : &event->after) =
+            columns_beside(message, event->arena);
+    event->before = present_columns(event->before, event->arena);
+    event->after = present_columns(event->after, event->arena);
+}
+
+/* A flattened row may have a column of that name, but hardly one of these as well. */
+static bool has_more_than_op_type(const struct json *message)
+{
+    return json_get(message, "table") || json_get(message, "op_ts") || json_get(message, "pos") ||
+           json_get(message, "before") || json_get(message, "after");
+}
+
 enum format_result goldengate_read(const struct json *message, struct event *event,
                                    const char **problem)
 {
     struct slice op = json_get_text(message, "op_type");
-    if (!op.data)
+    if (!op.data || !has_more_than_op_type(message))
         return FORMAT_NOT_MINE;
     if (!read_kind(op, &event->kind)) {
         *problem = "\"op_type\" is none of GoldenGate's operations I, U, D and T";
         return FORMAT_BROKEN;
     }
     event->table = json_get_text(message, "table");
-    event->before = json_get_object(message, "before");
-    event->after = json_get_object(message, "after");
+    read_images(message, event);
     struct stamp *stamp = &event->stamp;
     stamp->has_position = read_position(json_get_text(message, "pos"), stamp->position);
     stamp->has_time = calendar_parse_ms(json_get_text(message, "op_ts"), &stamp->time_ms);

@@ -1,0 +1,45 @@
+#include "decode/object.h"
+
+struct json *object_new(struct arena *arena, size_t span)
+{
+    struct json *object = arena_new(arena, span * sizeof *object);
+    *object = (struct json){.kind = JSON_OBJECT, .span = 1};
+    return object;
+}
+
+struct json *object_add(struct json *object, const struct json *member)
+{
+    struct json *copy = object + object->span;
+    for (size_t index = 0; index < member->span; index++)
+        copy[index] = member[index];
+    object->span += member->span;
+    return copy;
+}
+
+const struct json *object_find(const struct json *object, struct slice name)
+{
+    JSON_EACH (member, object)
+        if (slice_equal(member->name, name))
+            return member;
+    return NULL;
+}
+
+const struct json *object_before_update(const struct json *row, const struct json *old,
+                                        struct arena *arena)
+{
+    struct json *before = object_new(arena, (size_t)row->span + old->span);
+    JSON_EACH (member, row)
+        if (!object_find(old, member->name))
+            object_add(before, member);
+    JSON_EACH (member, old)
+        object_add(before, member);
+    return before;
+}
+
+bool name_is_among(struct slice name, const struct slice *names, size_t count)
+{
+    for (size_t index = 0; index < count; index++)
+        if (slice_equal(name, names[index]))
+            return true;
+    return false;
+}
