@@ -27,6 +27,13 @@ static char *read_line(char *line, int size, void *stream)
     config->line++;
     if (config->error->status != STATUS_OK || !fgets(line, size, config->file))
         return NULL;
+    const char *line_end = line + strcspn(line, "\r");
+    if (line_end[strspn(line_end, "\r\n")]) {
+        error_set(config->error, STATUS_USAGE,
+                  "%s:%d: lines end in CR alone; save the file with LF or CRLF", config->path,
+                  config->line);
+        return NULL;
+    }
     if (strchr(line, '\n') || feof(config->file))
         return line;
     error_set(config->error, STATUS_USAGE, "%s:%d: the line is over %d KiB, or is not UTF-8 text",
@@ -37,6 +44,8 @@ static char *read_line(char *line, int size, void *stream)
 static int take_entry(void *user, const char *section, const char *name, const char *value)
 {
     struct config_file *config = user;
+    while (strncmp(value, "\xc2\xa0", 2) == 0) /* no-break spaces, from a web page */
+        value += 2;
     struct slice text = slice_of(value);
     if (text.size >= 2 && (*value == '"' || *value == '\'') && value[text.size - 1] == *value)
         text = (struct slice){value + 1, text.size - 2};

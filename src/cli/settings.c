@@ -14,6 +14,7 @@ enum setting_kind {
     PATH,
     NUMBER,
     DURATION,
+    UNTIL,
     ERROR_POLICY,
     SYNC_MODE,
     PROPERTY,
@@ -43,6 +44,7 @@ static const struct setting {
     {"accept-gap", NULL, SWITCH, FOR_RUN, AT(kafka.accept_gap),
      "go on although messages were lost or a topic re-created", 0, 0},
     {"topic", "NAME", TEXT, FOR_REPLAY, AT(topic), "the topic of lines that do not name one", 0, 0},
+    {"until", "OFFSET|TIME", UNTIL, FOR_REPLAY, AT(until), "apply nothing later than that", 0, 0},
     {"on-error", "POLICY", ERROR_POLICY, TAKES_ENGINE, AT(engine.stop_on_error),
      "dead-letter (default) or stop, at a bad message", 0, 0},
     {"max-message-mb", "N", NUMBER, TAKES_ENGINE, AT(engine.max_message_mb),
@@ -78,7 +80,7 @@ static const struct setting *find_setting(unsigned groups, struct spelling *spel
     for (const struct setting *setting = table; setting < table + COUNT_OF(table); setting++) {
         if (!(setting->group & (groups | FOR_ALL)))
             continue;
-        if (strcmp(setting->name, spelling->typed) == 0)
+        if (strcasecmp(setting->name, spelling->typed) == 0)
             return setting;
         spelling_offer(spelling, setting->name);
     }
@@ -130,9 +132,12 @@ static const char *assign(struct settings *settings, const struct setting *setti
                                   (long long)setting->least, (long long)setting->most);
     case DURATION:
         return duration_parse(text, number) ? NULL : DURATION_FORM;
+    case UNTIL:
+        return until_parse(text, target) ? NULL : UNTIL_FORM;
     case ERROR_POLICY:
-        *(bool *)target = strcmp(text, "stop") == 0;
-        return *(bool *)target || strcmp(text, "dead-letter") == 0 ? NULL : "dead-letter or stop";
+        *(bool *)target = strcasecmp(text, "stop") == 0;
+        return *(bool *)target || strcasecmp(text, "dead-letter") == 0 ? NULL
+                                                                       : "dead-letter or stop";
     case SYNC_MODE:
         for (enum sync_mode mode = SYNC_ON; mode <= SYNC_FORCE; mode++)
             if (strcasecmp(text, sync_mode_names[*(enum sync_mode *)target = mode]) == 0)

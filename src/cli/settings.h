@@ -3,6 +3,7 @@
 
 #include "engine/engine.h"
 #include "input/kafka.h"
+#include "input/until.h"
 
 #include <stdio.h>
 
@@ -10,6 +11,7 @@ struct settings {
     const char *config, *staging, *store, *topic, *output;
     struct engine_settings engine;
     struct kafka_settings kafka;
+    struct until until;
     int64_t since;
     enum sync_mode mode;
     bool follow, json, all, sync, quiet, help;

@@ -2,24 +2,25 @@
 
 #include "base/hash.h"
 #include "base/log.h"
-#include "input/kcat.h"
+#include "input/forms.h"
 #include "input/lines.h"
+#include "input/pretty.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 struct files {
     struct input input;
     struct files_settings settings;
     struct offsets *offsets;
-    struct json_parser *parser;
-    struct kcat_reader kcat;
+    struct forms forms;
+    struct cutoff cutoff;
     size_t next_path;
     int64_t earlier_bytes; /* of the files before this one */
 
     struct lines lines;
+    struct pretty pretty;
+    int64_t first_line;    /* of the current message */
+    bool is_cut;           /* by the end of the file, which may yet grow */
     struct file_mark read; /* up to the last line read */
     size_t mark;           /* 1 + the index of the mark that this reading advances, or 0 */
 
@@ -27,41 +28,35 @@ struct files {
     bool resuming;
     struct file_mark resume;
     int64_t resume_offset;
-    int64_t next_candidate; /* the length in lines of the next mark that could match */
+    struct buffer resume_line; /* the last that the store has had */
+    int64_t next_candidate;    /* the length in lines of the next mark that could match */
 };
 
-bool files_check(const struct files_settings *settings, struct error *error)
+static void start_reading(struct files *files)
 {
-    for (size_t index = 0; index < settings->path_count; index++) {
-        const char *path = settings->paths[index];
-        struct stat status;
-        if (strcmp(path, "-") == 0)
-            continue;
-        if (stat(path, &status) != 0 || access(path, R_OK) != 0)
-            return FAIL_USAGE(error, "%s: cannot read it: %s", path, strerror(errno));
-        if (S_ISDIR(status.st_mode))
-            return FAIL_USAGE(error, "%s is a folder; name the files in it", path);
-    }
-    return true;
+    files->read = (struct file_mark){.hash = hash_bytes(slice_of(files->settings.topic))};
 }
 
-static enum input_status read_line(struct files *files, int wait_ms, struct slice *line,
-                                   struct error *error)
+static void add_to_fingerprint(struct files *files, struct slice line)
 {
-    enum input_status status = lines_next(&files->lines, wait_ms, line, error);
-    if (status != INPUT_RECORD)
-        return status;
     struct file_mark *read = &files->read;
-    if (read->lines == 0 && slice_starts_with(*line, slice_of("\xef\xbb\xbf")))
-        take_bytes(line, 3);
-    read->hash = hash_chain(read->hash, hash_bytes(*line));
+    read->hash = hash_chain(read->hash, hash_bytes(line));
     if (read->lines++ == 0)
         read->head_hash = read->hash;
-    return INPUT_RECORD;
+}
+
+static struct record empty_record(const struct files *files)
+{
+    return (struct record){
+        .topic = files->settings.topic,
+        .offset = NO_OFFSET,
+        .file = files->lines.name,
+        .line = files->first_line,
+    };
 }
 
 /* Notes a mark that ends here and matches, and returns the length of the next that could, or 0. */
-static int64_t compare_marks(struct files *files)
+static int64_t compare_marks(struct files *files, struct slice line)
 {
     int64_t next = 0;
     LIST_EACH (mark, files->offsets->files) {
@@ -70,6 +65,8 @@ static int64_t compare_marks(struct files *files)
         if (mark->lines == files->read.lines && mark->hash == files->read.hash) {
             files->resume = files->read;
             files->resume_offset = lines_tell(&files->lines);
+            files->resume_line.size = 0;
+            buffer_add(&files->resume_line, line);
         } else if (mark->lines > files->read.lines && (!next || mark->lines < next)) {
             next = mark->lines;
         }
@@ -77,21 +74,36 @@ static int64_t compare_marks(struct files *files)
     return next;
 }
 
+static void finish_resuming(struct files *files)
+{
+    files->resuming = false;
+    files->input.already_applied += files->resume.lines;
+    if (files->settings.until.kind != UNTIL_END) { /* to see that none of those lies after it */
+        start_reading(files);
+        lines_rewind(&files->lines, 0);
+        return;
+    }
+    files->read = files->resume;
+    lines_rewind(&files->lines, files->resume_offset);
+    /* The next line may be the tombstone of this one. */
+    struct record last = empty_record(files);
+    forms_read(&files->forms, buffer_slice(&files->resume_line), &last);
+}
+
 /* Reads on as long as some mark could match, then goes back to the last one that did. */
 static enum input_status resume_step(struct files *files, int wait_ms, struct error *error)
 {
     struct slice line;
-    enum input_status status = read_line(files, wait_ms, &line, error);
+    enum input_status status = lines_next(&files->lines, wait_ms, &line, error);
     if (status == INPUT_IDLE || status == INPUT_FAILED)
         return status;
-    if (status == INPUT_RECORD && files->read.lines == files->next_candidate)
-        files->next_candidate = compare_marks(files);
-    if (status == INPUT_END || files->next_candidate == 0) {
-        files->resuming = false;
-        files->read = files->resume;
-        files->input.already_applied += files->read.lines;
-        lines_rewind(&files->lines, files->resume_offset);
+    if (status == INPUT_RECORD) {
+        add_to_fingerprint(files, line);
+        if (files->read.lines == files->next_candidate)
+            files->next_candidate = compare_marks(files, line);
     }
+    if (status == INPUT_END || files->next_candidate == 0)
+        finish_resuming(files);
     return INPUT_BEHIND;
 }
 
@@ -99,15 +111,17 @@ static enum input_status open_next_file(struct files *files, struct error *error
 {
     files->earlier_bytes += lines_tell(&files->lines);
     lines_close(&files->lines);
-    if (files->next_path == files->settings.path_count)
+    if (files->next_path == files->settings.paths->all.count)
         return INPUT_END;
-    files->read = files->resume =
-        (struct file_mark){.hash = hash_bytes(slice_of(files->settings.topic))};
+    start_reading(files);
+    files->resume = files->read;
+    files->resume_line.size = 0;
+    files->cutoff.file = (struct sequence){0};
     files->mark = 0;
     files->resuming = files->offsets->files.count > 0;
     files->resume_offset = 0;
     files->next_candidate = 1;
-    const char *path = files->settings.paths[files->next_path++];
+    const char *path = files->settings.paths->all.items[files->next_path++];
     return lines_open(&files->lines, path, files->resuming, error) ? INPUT_BEHIND : INPUT_FAILED;
 }
 
@@ -132,7 +146,7 @@ static enum input_status check_offset(struct files *files, const struct record *
     if (record_is_repeat(record, &problem)) {
         if (problem)
             error_set(error, STATUS_FAILED, "%s:%" PRId64 ": %s %s", record->file, record->line,
-                      record_origin(record, &files->kcat.arena), problem);
+                      record_origin(record, &files->forms.kcat.arena), problem);
         files->input.already_applied += !problem;
         return problem ? INPUT_FAILED : INPUT_BEHIND;
     }
@@ -149,11 +163,56 @@ static enum input_status check_offset(struct files *files, const struct record *
     return INPUT_RECORD;
 }
 
-static bool is_blank(struct slice line)
+/* A line, or all the lines of a message that has several. */
+static enum input_status read_text(struct files *files, int wait_ms, struct slice *text,
+                                   struct error *error)
 {
-    while (line.size && (*line.data == ' ' || *line.data == '\t'))
-        take_byte(&line);
-    return line.size == 0;
+    struct pretty *pretty = &files->pretty;
+    do {
+        enum input_status status = lines_next(&files->lines, wait_ms, text, error);
+        files->is_cut = status == INPUT_END || files->lines.lacks_ending;
+        if (status == INPUT_END && pretty->is_open)
+            break;
+        if (status != INPUT_RECORD)
+            return status;
+        if (pretty_is_interrupted(pretty, *text)) {
+            lines_put_back(&files->lines, *text);
+            files->is_cut = false;
+            break;
+        }
+        add_to_fingerprint(files, *text);
+        if (!pretty->is_open) {
+            files->first_line = files->read.lines;
+            if (!pretty_may_start(*text))
+                return INPUT_RECORD;
+        }
+        pretty_add(pretty, *text);
+    } while (pretty->is_open);
+    *text = pretty_take(pretty);
+    return INPUT_RECORD;
+}
+
+static bool check_is_text(const struct files *files, struct slice start, struct error *error)
+{
+    if (slice_starts_with(start, slice_of("\xff\xfe")) ||
+        slice_starts_with(start, slice_of("\xfe\xff")))
+        return FAIL(error, "%s:1: the file is UTF-16; save it as UTF-8", files->lines.name);
+    if (slice_starts_with(start, slice_of("\x1f\x8b")))
+        return FAIL(error, "%s:1: the file is compressed; pipe it through zcat, and replay -",
+                    files->lines.name);
+    return true;
+}
+
+static enum input_status check_until(struct files *files, const struct record *record,
+                                     struct error *error)
+{
+    bool was_read = files->read.lines <= files->resume.lines;
+    bool was_applied =
+        was_read || (record->partition && partition_has_applied(record->partition, record->offset));
+    enum cutoff_verdict verdict = cutoff_judge(&files->cutoff, record, was_applied, error);
+    return verdict == CUTOFF_FAILED             ? INPUT_FAILED
+           : verdict == CUTOFF_HOLD || was_read ? INPUT_BEHIND
+                                                : INPUT_RECORD;
 }
 
 static enum input_status files_next(struct input *input, int wait_ms, struct record *record,
@@ -164,33 +223,26 @@ static enum input_status files_next(struct input *input, int wait_ms, struct rec
         return open_next_file(files, error);
     if (files->resuming)
         return resume_step(files, wait_ms, error);
-    struct slice line;
-    enum input_status status = read_line(files, wait_ms, &line, error);
+    struct slice text;
+    enum input_status status = read_text(files, wait_ms, &text, error);
     if (status != INPUT_RECORD)
         return status == INPUT_END ? open_next_file(files, error) : status;
-    if (files->read.lines == 1 && slice_starts_with(line, slice_of("\xff\xfe"))) {
-        error_set(error, STATUS_FAILED, "%s:1: the file is UTF-16; save it as UTF-8",
-                  files->lines.name);
+    if (files->first_line == 1 && !check_is_text(files, text, error))
         return INPUT_FAILED;
-    }
 
-    *record = (struct record){
-        .topic = files->settings.topic,
-        .offset = NO_OFFSET,
-        .file = files->lines.name,
-        .line = files->read.lines,
-    };
-    if (is_blank(line))
-        return INPUT_RECORD; /* how `kcat -C` writes a tombstone */
-    record->value = line;
-    const char *problem;
-    const struct json *json = line.size <= files->settings.max_parsed_bytes
-                                  ? json_parse(files->parser, line, &problem)
-                                  : NULL;
-    if (json && kcat_read(&files->kcat, json, files->offsets, record))
-        return check_offset(files, record, error);
-    record->parsed = json;
-    return INPUT_RECORD;
+    *record = empty_record(files);
+    if (!forms_read(&files->forms, text, record))
+        return INPUT_BEHIND;
+    /* Half a message becomes a dead letter, and is read again once the file has all of it. */
+    files->is_cut &= !files->forms.is_readable;
+    if (files->is_cut) {
+        record->partition = NULL;
+        record->offset = NO_OFFSET;
+    }
+    if (files->settings.until.kind != UNTIL_END)
+        status = check_until(files, record, error);
+    return status == INPUT_RECORD && record->partition ? check_offset(files, record, error)
+                                                       : status;
 }
 
 static void files_accept(struct input *input, const struct record *record)
@@ -198,7 +250,8 @@ static void files_accept(struct input *input, const struct record *record)
     struct files *files = (struct files *)input;
     if (record->partition)
         record_mark_applied(record, record->offset);
-    advance_mark(files);
+    if (!files->is_cut && !files->cutoff.file.is_held)
+        advance_mark(files);
 }
 
 static void files_measure(struct input *input)
@@ -211,8 +264,10 @@ static void files_close(struct input *input)
 {
     struct files *files = (struct files *)input;
     lines_close(&files->lines);
-    kcat_reader_free(&files->kcat);
-    json_parser_free(files->parser);
+    forms_free(&files->forms);
+    cutoff_finish(&files->cutoff);
+    buffer_free(&files->pretty.text);
+    buffer_free(&files->resume_line);
     free(files);
 }
 
@@ -225,14 +280,10 @@ struct input *files_open(const struct files_settings *settings, struct offsets *
     files->input.close = files_close;
     files->settings = *settings;
     files->offsets = offsets;
-    files->parser = json_parser_new();
-    for (size_t index = 0; index < settings->path_count; index++) {
-        struct stat status;
-        if (stat(settings->paths[index], &status) != 0 || !S_ISREG(status.st_mode)) {
-            files->input.total = 0;
-            break;
-        }
-        files->input.total += status.st_size;
-    }
+    files->forms = (struct forms){.offsets = offsets,
+                                  .parser = json_parser_new(),
+                                  .max_parsed_bytes = settings->max_parsed_bytes};
+    files->cutoff.until = settings->until;
+    files->input.total = settings->paths->has_stream ? 0 : settings->paths->bytes;
     return &files->input;
 }

@@ -5,16 +5,21 @@
 #include "base/json_write.h"
 #include "base/number.h"
 
-/* With Avro decoding, kcat embeds JSON where it otherwise has a string; `text` serves for both. */
+struct slice kcat_text(const struct json *node)
+{
+    return node && node->kind != JSON_NULL ? node->text : (struct slice){0};
+}
+
 static struct slice read_bytes(struct kcat_reader *reader, const struct json *node, bool in_base64,
                                struct record *record)
 {
-    if (!node || node->kind == JSON_NULL)
-        return (struct slice){0};
-    struct slice bytes = in_base64 ? base64_decode(&reader->arena, node->text) : node->text;
+    struct slice text = kcat_text(node);
+    if (!text.data || !in_base64)
+        return text;
+    struct slice bytes = base64_decode(&reader->arena, text);
     if (!bytes.data)
         record->damage = "the line says that it is in base64, and is not";
-    return bytes.data ? bytes : node->text;
+    return bytes.data ? bytes : text;
 }
 
 static void read_headers(struct kcat_reader *reader, const struct json *headers, bool in_base64,
@@ -35,25 +40,32 @@ static void read_headers(struct kcat_reader *reader, const struct json *headers,
     record->header_count = reader->headers.count;
 }
 
-bool kcat_read(struct kcat_reader *reader, const struct json *line, struct offsets *offsets,
-               struct record *record)
+bool kcat_read_place(const struct json *line, struct offsets *offsets, struct record *record)
 {
     struct slice topic = json_get_text(line, "topic");
     if (topic.size == 0 || topic.size > MAX_NAME_BYTES || memchr(topic.data, '\0', topic.size))
         return false;
-    const struct json *payload = json_get(line, "payload");
     int64_t number;
     int64_t offset;
-    if (!payload || !number_parse_integer(json_get_text(line, "partition"), &number) ||
+    if (!number_parse_integer(json_get_text(line, "partition"), &number) ||
         !number_parse_integer(json_get_text(line, "offset"), &offset) || number < 0 ||
         number > INT32_MAX || offset < 0 || offset == INT64_MAX)
         return false;
-
-    arena_reset(&reader->arena);
-    bool in_base64 = slice_is(json_get_text(line, "encoding"), "base64");
     record->partition = offsets_partition(offsets, topic, (int32_t)number);
     record->topic = record->partition->topic;
     record->offset = offset;
+    return true;
+}
+
+bool kcat_read(struct kcat_reader *reader, const struct json *line, struct offsets *offsets,
+               struct record *record)
+{
+    const struct json *payload = json_get(line, "payload");
+    if (!payload || !kcat_read_place(line, offsets, record))
+        return false;
+    arena_reset(&reader->arena);
+    bool in_base64 = slice_is(json_get_text(line, "encoding"), "base64");
+    number_parse_integer(json_get_text(line, "ts"), &record->time_ms);
     record->key = read_bytes(reader, json_get(line, "key"), in_base64, record);
     const struct json *headers = json_get(line, "headers");
     if (headers)

@@ -13,6 +13,10 @@ struct kcat_reader {
 /* False, leaving `record` alone, if `line` is something else. */
 bool kcat_read(struct kcat_reader *reader, const struct json *line, struct offsets *offsets,
                struct record *record);
+/* What `rpk` writes alike. False, leaving `record` alone, if `line` has no such place. */
+bool kcat_read_place(const struct json *line, struct offsets *offsets, struct record *record);
+/* A key or value: a string, or JSON that a tool has embedded. None if it is null or absent. */
+struct slice kcat_text(const struct json *node);
 void kcat_reader_free(struct kcat_reader *reader);
 
 /* Appends a line. A record that is not all UTF-8 is written in base64, and says so. */

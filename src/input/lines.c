@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -103,6 +104,10 @@ enum input_status lines_next(struct lines *lines, int wait_ms, struct slice *lin
             size_t end = newline ? (size_t)(newline - all.data) : all.size;
             *line = (struct slice){all.data + lines->start, end - lines->start};
             line->size -= line->size && line->data[line->size - 1] == '\r';
+            /* On any line, as files get joined end to end. */
+            if (slice_starts_with(*line, slice_of("\xef\xbb\xbf")))
+                take_bytes(line, 3);
+            lines->lacks_ending = !newline;
             lines->start = lines->searched = end + (newline != NULL);
             return INPUT_RECORD;
         }
@@ -110,6 +115,11 @@ enum input_status lines_next(struct lines *lines, int wait_ms, struct slice *lin
         if (status != INPUT_BEHIND)
             return status;
     }
+}
+
+void lines_put_back(struct lines *lines, struct slice line)
+{
+    lines->start = lines->searched = (size_t)(line.data - lines->bytes.data);
 }
 
 int64_t lines_tell(const struct lines *lines)
@@ -122,4 +132,13 @@ void lines_rewind(struct lines *lines, int64_t offset)
     lines->fetched = offset;
     lines->bytes.size = lines->start = lines->searched = 0;
     lines->at_end = lines->spooling = false;
+}
+
+struct slice line_trimmed(struct slice line)
+{
+    while (line.size && isspace((unsigned char)*line.data))
+        take_byte(&line);
+    while (line.size && isspace((unsigned char)line.data[line.size - 1]))
+        line.size--;
+    return line;
 }

@@ -10,6 +10,7 @@ struct lines {
     const char *name;
     int descriptor;
     bool seekable, at_end;
+    bool lacks_ending; /* the last line given */
     struct buffer bytes;
     size_t start, searched; /* in `bytes`: the next line, and how far it has no newline */
     int64_t fetched;        /* the offset in the stream of the end of `bytes` */
@@ -23,9 +24,14 @@ struct lines {
 bool lines_open(struct lines *lines, const char *path, bool may_rewind, struct error *error);
 void lines_close(struct lines *lines);
 
-/* A line comes without its ending, and lasts until the next call. */
+/* A line comes without its ending or byte order mark, and lasts until the next call. */
 enum input_status lines_next(struct lines *lines, int wait_ms, struct slice *line,
                              struct error *error);
+/* Has the next call give that line again. */
+void lines_put_back(struct lines *lines, struct slice line);
 /* The offset of the next line. */
 int64_t lines_tell(const struct lines *lines);
 void lines_rewind(struct lines *lines, int64_t offset);
+
+/* Without the white space at either end. */
+struct slice line_trimmed(struct slice line);

@@ -1,0 +1,137 @@
+#include "input/forms.h"
+
+#include "base/bounds.h"
+#include "base/hash.h"
+#include "input/lines.h"
+#include "input/rpk.h"
+
+static const struct json *parse(struct forms *forms, struct slice text)
+{
+    const char *problem;
+    return text.size && text.size <= forms->max_parsed_bytes
+               ? json_parse(forms->parser, text, &problem)
+               : NULL;
+}
+
+static void read_json(struct forms *forms, const struct json *json, struct record *record)
+{
+    forms->is_readable = true;
+    if (json_get(json, "topic")) {
+        if (kcat_read(&forms->kcat, json, forms->offsets, record) ||
+            rpk_read(&forms->kcat, json, forms->offsets, record))
+            return;
+        if (json_get(json, "tstype"))
+            record->damage = "a `kcat -J` line needs a topic and a payload, and whole numbers for "
+                             "its partition and offset";
+    }
+    record->parsed = json;
+}
+
+/* What the tools write to standard error, and the brackets round an array of messages. */
+static bool is_no_message(struct slice text)
+{
+    return slice_starts_with(text, slice_of("% Reached end of topic ")) ||
+           slice_starts_with(text, slice_of("Processed a total of ")) || slice_is(text, "[") ||
+           slice_is(text, "]");
+}
+
+/* No key has an operation or an offset in it. */
+static bool is_whole_message(struct forms *forms, struct slice text)
+{
+    const struct json *json = parse(forms, text);
+    return json && ((json_get(json, "topic") && json_get(json, "offset")) ||
+                    (peek_at(&forms->peek, &(struct record){.value = text, .parsed = json}) &&
+                     !forms->peek.is_tombstone &&
+                     (!forms->peek.event.is_bare_row || forms->peek.event.table.size)));
+}
+
+/* Without offsets, the decoder cannot tell which message came before a tombstone. */
+static bool repeats_delete(struct forms *forms, const struct record *record, uint64_t last_delete)
+{
+    if (record->partition || !record->key.size || !forms->is_readable ||
+        !peek_at(&forms->peek, record) || forms->peek.event.kind != EVENT_DELETE)
+        return false;
+    uint64_t hash = hash_bytes(record->key) | 1;
+    forms->last_delete = forms->peek.is_tombstone ? 0 : hash;
+    return forms->peek.is_tombstone && hash == last_delete;
+}
+
+static void take_printed(struct forms *forms, struct record *record)
+{
+    const struct printed *printed = &forms->printed;
+    struct slice value = line_trimmed(printed->value);
+    record->key = printed->key;
+    record->value = printed_is_null(value) ? (struct slice){0} : printed->value;
+    record->parsed = parse(forms, record->value);
+    record->headers = printed->headers.items;
+    record->header_count = printed->headers.count;
+    record->time_ms = printed->time_ms;
+    struct slice topic = slice_of(record->topic);
+    if (topic.size && topic.size <= MAX_NAME_BYTES && printed->partition >= 0 &&
+        printed->partition <= INT32_MAX && printed->offset >= 0 && printed->offset < INT64_MAX) {
+        record->partition = offsets_partition(forms->offsets, topic, (int32_t)printed->partition);
+        record->offset = printed->offset;
+    }
+}
+
+static void read_printed(struct forms *forms, struct slice text, struct record *record)
+{
+    const struct printed *printed = &forms->printed;
+    if (memmem(text.data, text.size, "}\r{", 3))
+        record->damage = "lines end in CR alone; save the file with LF or CRLF";
+    if (record->damage || memchr(text.data, '\n', text.size) ||
+        !printed_read(&forms->printed, text))
+        return;
+    bool stands_alone = line_trimmed(printed->value).size == 0;
+    bool has_punctuation_only = printed->is_doubtful || stands_alone;
+    if (has_punctuation_only && is_whole_message(forms, printed->key)) {
+        if (stands_alone) /* an array's element, or a stray tab */
+            read_json(forms, parse(forms, record->value = printed->key), record);
+        else
+            record->damage = "two messages are on one line; put each on a line of its own";
+    } else if (printed->is_doubtful && stands_alone) {
+        record->damage = "the line ends in a comma, so it could be a row or a deleted key; capture "
+                         "it with a tab between key and value";
+    } else {
+        take_printed(forms, record);
+    }
+}
+
+bool forms_read(struct forms *forms, struct slice text, struct record *record)
+{
+    uint64_t last_delete = forms->last_delete;
+    forms->last_delete = 0;
+    forms->is_readable = false;
+    record->value = text;
+    /* A key and a tab would pass for a value with white space after it. */
+    bool may_be_key = text.size && text.data[text.size - 1] == '\t';
+    const struct json *json = may_be_key ? NULL : parse(forms, text);
+    if (json) {
+        read_json(forms, json, record);
+        return true;
+    }
+    struct slice trimmed = line_trimmed(text);
+    if (is_no_message(trimmed))
+        return false;
+    bool is_indented_element =
+        trimmed.size > 1 && trimmed.data > text.data && trimmed.data[trimmed.size - 1] == ',' &&
+        (json = parse(forms, (struct slice){trimmed.data, trimmed.size - 1}));
+    if (is_indented_element) {
+        record->value = (struct slice){trimmed.data, trimmed.size - 1};
+        read_json(forms, json, record);
+    } else if (printed_is_null(trimmed)) {
+        record->value = (struct slice){0}; /* how `kcat -C` writes a tombstone */
+    } else {
+        read_printed(forms, text, record);
+    }
+    forms->is_readable |= record->parsed || !record->value.size;
+    return !repeats_delete(forms, record, last_delete);
+}
+
+void forms_free(struct forms *forms)
+{
+    json_parser_free(forms->parser);
+    kcat_reader_free(&forms->kcat);
+    free(forms->printed.headers.items);
+    peek_free(&forms->peek);
+}

@@ -1,0 +1,24 @@
+/* One saved message to a record, whichever tool saved it. */
+#pragma once
+
+#include "input/kcat.h"
+#include "input/peek.h"
+#include "input/printed.h"
+
+/* Starts zeroed but for the first three. */
+struct forms {
+    struct offsets *offsets;
+    struct json_parser *parser;
+    size_t max_parsed_bytes; /* a longer text goes on unread, to become a dead letter */
+
+    struct kcat_reader kcat;
+    struct printed printed;
+    struct peek peek;
+    bool is_readable;     /* the last message was JSON, or null */
+    uint64_t last_delete; /* the hash of the last message's key if it was a delete, else 0 */
+};
+
+/* Adds to a record that has its file, line and default topic. False if the text holds nothing to
+ * apply or to count. */
+bool forms_read(struct forms *forms, struct slice text, struct record *record);
+void forms_free(struct forms *forms);
