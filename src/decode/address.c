@@ -3,7 +3,8 @@
 #include "staging/match.h"
 
 enum {
-    MAX_CACHED_BYTES = 4 * MIB
+    MAX_CACHED_BYTES = 4 * MIB,
+    PARTS = 5, /* of a name, each with a byte after it */
 };
 
 static const char *describe(struct arena *arena, const struct upstream *upstream)
@@ -132,13 +133,12 @@ static void resolve_topic(struct address_book *book, const char *topic, struct a
     }
 }
 
-static void add_part(struct buffer *name, struct slice part, char end)
+static char *write_part(char *at, struct slice part, char end)
 {
-    char *at = buffer_room(name, part.size + 1);
     if (part.size)
-        memcpy(at, part.data, part.size);
-    at[part.size] = end;
-    name->size += part.size + (part.size || !end);
+        at = mempcpy(at, part.data, part.size);
+    *at = end;
+    return at + (part.size || !end);
 }
 
 const struct address *address_find(struct address_book *book, const struct event *event,
@@ -151,13 +151,15 @@ const struct address *address_find(struct address_book *book, const struct event
 
     /* Three C strings, one after another. */
     struct buffer *name = &book->name;
+    struct slice topic_name = slice_of(topic);
     name->size = 0;
-    add_part(name, event->server, '\0');
-    size_t table_start = name->size;
-    add_part(name, event->database, '.');
-    add_part(name, event->schema, '.');
-    add_part(name, event->table, '\0');
-    add_part(name, slice_of(topic), '\0');
+    char *at = buffer_room(name, event->server.size + event->database.size + event->schema.size +
+                                     event->table.size + topic_name.size + PARTS);
+    char *table = write_part(at, event->server, '\0');
+    at = write_part(table, event->database, '.');
+    at = write_part(at, event->schema, '.');
+    at = write_part(at, event->table, '\0');
+    name->size = (size_t)(write_part(at, topic_name, '\0') - name->data);
     struct address *address = map_get(&book->known, buffer_slice(name));
     if (address)
         return address;
@@ -178,9 +180,7 @@ const struct address *address_find(struct address_book *book, const struct event
     else if (event->table.size == 0)
         resolve_topic(book, topic, address);
     else
-        resolve_table(book,
-                      (struct upstream){
-                          .server = name->data, .name = name->data + table_start, .topic = topic},
+        resolve_table(book, (struct upstream){.server = name->data, .name = table, .topic = topic},
                       event->is_unqualified, address, batch);
     if (book->catalog->upstreams.count != upstreams_before)
         map_free(&book->known); /* what a topic stands for may have changed */

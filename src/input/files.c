@@ -283,6 +283,7 @@ struct input *files_open(const struct files_settings *settings, struct offsets *
     files->forms = (struct forms){.offsets = offsets,
                                   .parser = json_parser_new(),
                                   .max_parsed_bytes = settings->max_parsed_bytes};
+    files->forms.kcat.wants_time = settings->until.kind == UNTIL_TIME;
     files->cutoff.until = settings->until;
     files->input.total = settings->paths->has_stream ? 0 : settings->paths->bytes;
     return &files->input;

@@ -5,7 +5,7 @@
 #include "input/peek.h"
 #include "input/printed.h"
 
-/* Starts zeroed but for the first three. */
+/* Starts zeroed but for `offsets`, `parser` and `max_parsed_bytes`. */
 struct forms {
     struct offsets *offsets;
     struct json_parser *parser;

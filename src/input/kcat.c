@@ -65,7 +65,8 @@ bool kcat_read(struct kcat_reader *reader, const struct json *line, struct offse
         return false;
     arena_reset(&reader->arena);
     bool in_base64 = slice_is(json_get_text(line, "encoding"), "base64");
-    number_parse_integer(json_get_text(line, "ts"), &record->time_ms);
+    if (reader->wants_time)
+        number_parse_integer(json_get_text(line, "ts"), &record->time_ms);
     record->key = read_bytes(reader, json_get(line, "key"), in_base64, record);
     const struct json *headers = json_get(line, "headers");
     if (headers)

@@ -8,6 +8,7 @@
 struct kcat_reader {
     struct arena arena;
     LIST(struct header) headers;
+    bool wants_time; /* which few readers do, and which is slow to parse */
 };
 
 /* False, leaving `record` alone, if `line` is something else. */

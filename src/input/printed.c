@@ -36,6 +36,8 @@ static bool take_prefix(struct slice *rest, struct slice prefix)
 /* Takes the text up to a separator that is not inside JSON, and the separator. None if none is. */
 static struct slice take_field(struct slice *rest, struct slice separator)
 {
+    if (!rest->data)
+        return *rest;
     size_t size = 0;
     if (slice_is(separator, "\t")) { /* JSON on one line has none */
         const char *tab = memchr(rest->data, '\t', rest->size);

@@ -6,7 +6,7 @@
 #include "scenario.h"
 
 #define TOPIC "shop.public.customer"
-#define WITH_TOPIC "--topic=" TOPIC
+#define WITH_TOPIC "--topic=shop.public.customer"
 
 /* Leaves customers 1 and 3, by four changes and a tombstone that only follows its delete. */
 static const struct step {
@@ -54,7 +54,7 @@ static void expect_printed(const char *layout, const char *null, const char *fla
         const char *value = steps[i].op ? value_of(steps[i].op, steps[i].id) : null;
         const char *line = "";
         for (const char *at = layout; *at; at++) {
-            char field = *at == '$' ? *++at : '\0';
+            int field = *at == '$' ? *++at : '\0';
             line = format("%s%s", line,
                           field == 'N'   ? format("%zu", i)
                           : field == 'I' ? format("%d", steps[i].id)

@@ -61,6 +61,19 @@ TEST(kafkas_time_serves_for_a_message_without_its_own)
     expect_total("instances", 1);
 }
 
+TEST(kcat_and_rpk_carry_kafkas_time)
+{
+    write_shop_staging();
+    const char *pattern =
+        "{topic:'public.customer', partition:%d, offset:0, %s:%d, %s:'{\\\"id\\\":%d}'}\n";
+    for (int id = 0; id < 4; id++)
+        append_file("capture",
+                    strict_json(format(pattern, id, id < 2 ? "ts" : "timestamp", 1000 + id % 2,
+                                       id < 2 ? "payload" : "value", id)));
+    replay_until(EXIT_DONE, "1970-01-01T00:00:01");
+    EXPECT_ROWS("customer", "id", "0: 0", "2: 2");
+}
+
 TEST(earlier_message_behind_a_later_one_is_reported)
 {
     write_bare_customers("152");
