@@ -54,6 +54,4 @@ add_test(NAME demo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/demo/check ${PROJECT_BINA
 add_subdirectory(sync)
 add_subdirectory(bench)
 add_subdirectory(formats)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/unit/CMakeLists.txt)
-    add_subdirectory(unit)
-endif()
+add_subdirectory(unit)

@@ -37,10 +37,13 @@ void effects_add_instance(struct effects *effects, const struct lu *lu, struct s
 {
     if (!bits_has(&effects->interest->roots, table_signal(lu->root)))
         return;
-    if (begins)
-        agenda_mark(&effects->store->agenda, lu, iid, table_signal(lu->root));
-    else
-        agenda_add_ended(&effects->store->agenda, lu, iid);
+    struct agenda *agenda = &effects->store->agenda;
+    if (begins) {
+        agenda_mark(agenda, lu, iid, table_signal(lu->root));
+        return;
+    }
+    agenda_add_ended(agenda, lu, iid);
+    sorter_add(&effects->ended, agenda_key(agenda, lu->id, iid), (struct slice){0});
 }
 
 void effects_add_orphans(struct effects *effects, const struct table *table, struct slice link)
@@ -77,13 +80,18 @@ void effects_write(struct effects *effects)
                 bits_has(&effects->interest->references_by_lu[(*lu)->id], (*reference)->signal))
                 agenda_mark_all(&store->agenda, *lu, (*reference)->signal);
     effects->changed_references = (struct bits){0};
-    effects->rows_described = 0;
     write_record(effects);
     agenda_finish(&store->agenda);
+    /* No trigger runs for an instance that has ended, not even in its next life. */
+    for (size_t index = 0; index < effects->ended.entries.count; index++)
+        tree_delete_prefix(store->agenda.fired, sorter_key(&effects->ended, index), 2);
+    tree_finish(store->agenda.fired);
+    sorter_free(&effects->ended);
 }
 
 void effects_free(struct effects *effects)
 {
+    sorter_free(&effects->ended);
     sorter_free(&effects->recorded);
     tree_close(effects->record);
 }

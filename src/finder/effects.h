@@ -19,6 +19,7 @@ struct effects {
     const struct interest *interest;
     struct bits changed_references;
     int64_t rows_described;
+    struct sorter ended; /* instances, by LU and IID */
     struct sorter recorded;
     struct tree *record;
 };

@@ -5,6 +5,7 @@
 
 struct finder {
     struct store *store;
+    const struct interest *interest;
     struct routing *routing;
     struct slots *slots; /* by source */
 };
@@ -13,6 +14,7 @@ struct finder *finder_new(struct store *store, const struct interest *interest)
 {
     struct finder *finder = memory_new(1, sizeof *finder);
     finder->store = store;
+    finder->interest = interest;
     finder->routing = routing_new(store, interest);
     finder->slots = memory_new(store->staging->sources.count, sizeof *finder->slots);
     return finder;
@@ -31,34 +33,50 @@ void finder_free(struct finder *finder)
 
 static void write_if_many(struct slots *slots)
 {
-    if (!slots_are_many(slots))
-        return;
-    slots_write(slots);
-    if (routing_is_full(slots->routing, slots->source))
+    if (slots_are_many(slots))
+        slots_write(slots);
+    if (slots->loaded.count == 0 && routing_is_full(slots->routing, slots->source))
         routing_settle(slots->routing, slots->source);
 }
 
-static void apply_changes(struct slots *slots, const struct batch_source *part, int64_t *outcomes)
+/* Whether the change after this one may meet the row that this one has changed. */
+static bool is_followed(const struct batch_source *part, size_t index)
 {
-    /* A trigger sees each change to a row, not the sum of a batch's. */
-    bool keeps_apart = false;
-    LIST_EACH (table, slots->source->tables)
-        keeps_apart |= effects_want_rows(*table);
+    return index < part->entangled ||
+           (index + 1 < part->changes.entries.count &&
+            slice_equal(sorter_key(&part->changes, index), sorter_key(&part->changes, index + 1)));
+}
+
+/* Changes to a row are folded into one, unless a sync could tell: a trigger sees each of them, and
+ * an instance that ends loses its local tables even if it is back a moment later. */
+static void apply_changes(struct slots *slots, const struct interest *interest,
+                          const struct batch_source *part, int64_t *outcomes)
+{
+    bool has_triggers = false;
+    bool ends_instances = false;
+    LIST_EACH (table, slots->source->tables) {
+        has_triggers |= effects_want_rows(*table);
+        ends_instances |= bits_has(&interest->roots, table_signal(*table));
+    }
     for (size_t index = 0; index < part->changes.entries.count; index++) {
-        if (index > 0 && (index == part->entangled ||
-                          (keeps_apart && (index < part->entangled ||
-                                           slice_equal(sorter_key(&part->changes, index - 1),
-                                                       sorter_key(&part->changes, index))))))
-            slots_write(slots);
         struct change change = {.key = sorter_key(&part->changes, index),
                                 .values = slots_new_values(slots)};
         change_unpack(sorter_payload(&part->changes, index), &change, slots->width);
         /* Slots are written in the order of their loading, and the delete must come first. */
-        if (keeps_apart && change.kind == CHANGE_UPDATE && change.other_key.size)
+        if (change.kind == CHANGE_UPDATE && change.other_key.size)
             slots_get(slots, change.other_key);
         struct slot *slot = index < part->entangled ? slots_get(slots, change.key)
                                                     : slots_get_in_order(slots, change.key);
         outcomes[merge_change(slots, slot, &change)]++;
+
+        bool may_end =
+            ends_instances && slot->stored.values && !slot->row.values && is_followed(part, index);
+        if (may_end || index + 1 == part->entangled || (has_triggers && is_followed(part, index)))
+            slots_write(slots);
+        if (may_end) {
+            routing_settle(slots->routing, slots->source);
+            routing_finish(slots->routing);
+        }
         write_if_many(slots);
     }
     slots_write(slots);
@@ -99,7 +117,7 @@ int64_t finder_apply(struct finder *finder, struct batch *batch, int64_t now_ms)
         if (part->changes.entries.count || part->truncates) {
             struct slots *slots = &finder->slots[source->id];
             slots_prepare(slots, finder->store, finder->routing, source, now_ms);
-            apply_changes(slots, part, outcomes);
+            apply_changes(slots, finder->interest, part, outcomes);
             sorter_free(&part->changes);
             if (part->truncates)
                 outcomes[apply_truncate(slots, &part->truncate)]++;

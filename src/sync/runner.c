@@ -288,6 +288,4 @@ void runner_bury(struct runner *runner, struct slice iid)
     locals_clear(runner->locals);
     locals_erase(runner->locals);
     forget(runner);
-    if (!runner_has_instance(runner, buffer_slice(&runner->iid_key)))
-        drop_fired(runner);
 }

@@ -215,6 +215,13 @@ TEST(instance_that_goes_and_returns_before_any_sync_starts_afresh)
     REPLAY("--batch-messages=1", "--sync-mode=off");
     replay();
     expect_run_order("1", "first=1");
+
+    UPDATE("orders", "id:10, total:7");
+    replay();
+    DELETE("customer", "id:1");
+    INSERT("customer", "id:1, kind:'private'");
+    replay(); /* both in one commit */
+    expect_run_order("1", "first=1");
 }
 
 TEST(job_runs_on_its_schedule_in_each_instance_that_its_own_decision_allows)
