@@ -34,7 +34,9 @@ struct file_mark {
     int64_t id;
     uint64_t head_hash; /* of the first line */
     int64_t lines;
-    uint64_t hash; /* of all those lines */
+    uint64_t hash;     /* of all those lines */
+    uint64_t identity; /* of the file as it then was, or 0; see `struct lines` */
+    int64_t last_line; /* the byte at which the last of them starts */
     bool moved;
 };
 

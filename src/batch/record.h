@@ -19,7 +19,7 @@ struct record {
     const struct header *headers;
     size_t header_count;
 
-    /* From a broker only. */
+    /* As the broker gave them, where the input knows. */
     const char *time_type;
     int64_t time_ms;
     int32_t broker;

@@ -40,6 +40,21 @@ static bool encode_key(struct buffer *key, const struct source *source, const st
     return key_add_columns(key, values, source->key.at, source->key.count);
 }
 
+/* In a capture that has only keys and values, a row and a stray tab look just like a tombstone. */
+static bool may_be_a_row(struct decoder *decoder, const struct source *source,
+                         const struct record *record)
+{
+    if (!decoder->is_tombstone || record->partition)
+        return false;
+    struct json scalar;
+    const struct json *key = parse_key(decoder, record->key, &scalar).object;
+    size_t columns = 0;
+    if (key)
+        JSON_EACH (member, key)
+            columns++;
+    return columns > source->key.count;
+}
+
 const char *keys_find(struct decoder *decoder, const struct source *source,
                       const struct record *record, struct value *values)
 {
@@ -51,6 +66,9 @@ const char *keys_find(struct decoder *decoder, const struct source *source,
         return problem;
     if (decoder->event.kind == EVENT_DELETE)
         memset(values, 0, source->key.count * sizeof *values); /* the NULLs were filler */
+    if (may_be_a_row(decoder, source, record))
+        return "the line is a key with no value, but that key has more columns than the table's; "
+               "if it is a row, remove what follows it";
     /* Else any stray object on a table's topic would replace the row that its key names. */
     if (!decoder->event.is_bare_row || decoder->event.kind == EVENT_DELETE)
         problem = fill_key_from_text(decoder, source, record->key, values);

@@ -41,6 +41,7 @@ static void add_to_fingerprint(struct files *files, struct slice line)
 {
     struct file_mark *read = &files->read;
     read->hash = hash_chain(read->hash, hash_bytes(line));
+    read->last_line = files->lines.line_offset;
     if (read->lines++ == 0)
         read->head_hash = read->hash;
 }
@@ -90,18 +91,44 @@ static void finish_resuming(struct files *files)
     forms_read(&files->forms, buffer_slice(&files->resume_line), &last);
 }
 
+/* The longest mark that was made of this very file, unchanged since; or NULL. */
+static const struct file_mark *find_own_mark(const struct files *files)
+{
+    const struct file_mark *found = NULL;
+    LIST_EACH (mark, files->offsets->files)
+        if (mark->identity && mark->identity == files->lines.identity &&
+            mark->head_hash == files->read.head_hash && (!found || mark->lines > found->lines))
+            found = mark;
+    return found;
+}
+
+/* Such a file need not be read through to be known: its mark's last line is enough. */
+static enum input_status skip_known_lines(struct files *files, struct slice *line,
+                                          struct error *error)
+{
+    const struct file_mark *mark = find_own_mark(files);
+    if (!mark)
+        return INPUT_RECORD;
+    files->read = *mark;
+    files->next_candidate = mark->lines;
+    lines_rewind(&files->lines, mark->last_line);
+    return lines_next(&files->lines, 0, line, error);
+}
+
 /* Reads on as long as some mark could match, then goes back to the last one that did. */
 static enum input_status resume_step(struct files *files, int wait_ms, struct error *error)
 {
     struct slice line;
     enum input_status status = lines_next(&files->lines, wait_ms, &line, error);
-    if (status == INPUT_IDLE || status == INPUT_FAILED)
-        return status;
     if (status == INPUT_RECORD) {
         add_to_fingerprint(files, line);
-        if (files->read.lines == files->next_candidate)
-            files->next_candidate = compare_marks(files, line);
+        if (files->read.lines == 1)
+            status = skip_known_lines(files, &line, error);
     }
+    if (status == INPUT_IDLE || status == INPUT_FAILED)
+        return status;
+    if (status == INPUT_RECORD && files->read.lines == files->next_candidate)
+        files->next_candidate = compare_marks(files, line);
     if (status == INPUT_END || files->next_candidate == 0)
         finish_resuming(files);
     return INPUT_BEHIND;
@@ -135,6 +162,7 @@ static void advance_mark(struct files *files)
     struct file_mark *mark = &files->offsets->files.items[files->mark - 1];
     *mark = files->read;
     mark->id = (int64_t)files->mark;
+    mark->identity = files->lines.identity;
     mark->moved = true;
 }
 

@@ -1,6 +1,8 @@
 #include "input/lines.h"
 
 #include "base/bounds.h"
+#include "base/clock.h"
+#include "base/hash.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -12,6 +14,17 @@
 enum {
     READ_BYTES = 256 * KIB
 };
+
+/* Every write moves a file's ctime, unless it comes within the same tick of a coarse clock. */
+static uint64_t identity_of(const struct stat *status, int64_t origin)
+{
+    const int64_t coarsest_tick_s = 2;
+    const int64_t facts[] = {(int64_t)status->st_dev, (int64_t)status->st_ino, status->st_size,
+                             status->st_ctim.tv_sec,  status->st_ctim.tv_nsec, origin};
+    if (clock_wall_ms() / 1000 - status->st_ctim.tv_sec <= coarsest_tick_s)
+        return 0;
+    return hash_bytes((struct slice){(const char *)facts, sizeof facts}) | 1;
+}
 
 bool lines_open(struct lines *lines, const char *path, bool may_rewind, struct error *error)
 {
@@ -26,6 +39,7 @@ bool lines_open(struct lines *lines, const char *path, bool may_rewind, struct e
     lines->seekable = S_ISREG(status.st_mode);
     if (lines->seekable) {
         lines->origin = lseek(lines->descriptor, 0, SEEK_CUR);
+        lines->identity = identity_of(&status, lines->origin);
         posix_fadvise(lines->descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
     }
     lines->spooling = may_rewind && !lines->seekable;
@@ -108,6 +122,7 @@ enum input_status lines_next(struct lines *lines, int wait_ms, struct slice *lin
             if (slice_starts_with(*line, slice_of("\xef\xbb\xbf")))
                 take_bytes(line, 3);
             lines->lacks_ending = !newline;
+            lines->line_offset = lines_tell(lines);
             lines->start = lines->searched = end + (newline != NULL);
             return INPUT_RECORD;
         }

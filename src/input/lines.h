@@ -15,7 +15,10 @@ struct lines {
     size_t start, searched; /* in `bytes`: the next line, and how far it has no newline */
     int64_t fetched;        /* the offset in the stream of the end of `bytes` */
     int64_t origin;         /* where in a seekable file the stream starts */
-    FILE *spool;            /* what a pipe gave while there was a way back */
+    /* Differs once the file is changed or replaced; 0 if that cannot be promised. */
+    uint64_t identity;
+    int64_t line_offset; /* of the last line given */
+    FILE *spool;         /* what a pipe gave while there was a way back */
     int64_t spooled;
     bool spooling;
 };

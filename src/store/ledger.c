@@ -24,13 +24,15 @@ void ledger_load_offsets(struct db *db, struct offsets *offsets)
                  (struct range){sqlite3_column_int64(query, 2), sqlite3_column_int64(query, 3)});
         partition->saved_ranges++;
     }
-    query = db_query(db, "SELECT id, head_hash, lines, hash FROM _file ORDER BY id", "");
+    query = db_query(db, "SELECT * FROM _file ORDER BY id", "");
     while (db_step(db, query))
         LIST_ADD(offsets->files, (struct file_mark){
                                      .id = sqlite3_column_int64(query, 0),
                                      .head_hash = (uint64_t)sqlite3_column_int64(query, 1),
                                      .lines = sqlite3_column_int64(query, 2),
                                      .hash = (uint64_t)sqlite3_column_int64(query, 3),
+                                     .identity = (uint64_t)sqlite3_column_int64(query, 4),
+                                     .last_line = sqlite3_column_int64(query, 5),
                                  });
 }
 
@@ -71,8 +73,9 @@ int64_t ledger_save(struct db *db, const struct batch *batch, int64_t now_ms)
     LIST_EACH (partition, batch->offsets.partitions)
         save_partition(db, *partition);
     LIST_EACH (file, batch->offsets.files)
-        DB_RUN(db, "REPLACE INTO _file VALUES (?, ?, ?, ?)", "iiii", file->id,
-               (int64_t)file->head_hash, file->lines, (int64_t)file->hash);
+        DB_RUN(db, "REPLACE INTO _file VALUES (?, ?, ?, ?, ?, ?)", "iiiiii", file->id,
+               (int64_t)file->head_hash, file->lines, (int64_t)file->hash, (int64_t)file->identity,
+               file->last_line);
     LIST_EACH (tally, batch->passed_over.all)
         DB_RUN(db,
                "INSERT INTO _passed_over VALUES (?, ?)"

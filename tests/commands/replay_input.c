@@ -1,6 +1,8 @@
 /* The files that `replay` reads, and how it knows where it was. */
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
+#include <time.h>
 
 #include "scenario.h"
 
@@ -131,6 +133,27 @@ TEST(bare_files_that_only_start_alike_are_both_applied)
         replay_file("bare.jsonl");
     }
     expect_total("instances", 3);
+}
+
+TEST(settled_file_resumes_until_it_is_edited_in_place)
+{
+    write_shop_staging();
+    const char *start = format("%s%s", customer_line(1), customer_line(2));
+    char *text = format("%sbroken\n%s", start, customer_line(3));
+    write_file("bare.jsonl", text);
+    time_t written = time(NULL);
+    WAIT_UNTIL(time(NULL) > written + 2); /* a newer file is always read through */
+    IIDFINDER(EXIT_FAILED, "replay", ON_STORE, "--on-error=stop", "bare.jsonl");
+    expect_text(query("SELECT lines, identity <> 0 FROM _file"), "2|1");
+    IIDFINDER(EXIT_DEAD_LETTERS, "replay", ON_STORE, "bare.jsonl");
+    expect_text(query("SELECT origin FROM _dead_letter"), "bare.jsonl:3");
+    replay_file("bare.jsonl");
+    expect_count("customer", "changes", 3);
+
+    strstr(text, "\"id\":2")[strlen("\"id\":")] = '4';
+    write_file("bare.jsonl", text);
+    replay_file("bare.jsonl");
+    expect_total("instances", 4);
 }
 
 TEST(bare_file_resumes_at_the_message_that_stopped_it)

@@ -177,6 +177,13 @@ TEST(rpk_record_without_its_value_is_no_tombstone)
     expect_contains(query("SELECT reason FROM _dead_letter"), "--meta-only");
 }
 
+TEST(row_and_a_stray_tab_is_no_tombstone)
+{
+    replay_saved(EXIT_DEAD_LETTERS, "{\"id\":1}\n{\"id\":1,\"tier\":2}\t\n");
+    EXPECT_ROWS("customer", "id", "1: 1");
+    expect_contains(query("SELECT reason FROM _dead_letter"), "if it is a row");
+}
+
 TEST(ambiguous_lines_are_dead_letters_that_name_the_cause)
 {
     replay_saved(EXIT_DEAD_LETTERS,
