@@ -3,8 +3,9 @@
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from pathlib import Path
 
 from . import stream as streams
 from .broker import loaded_broker
@@ -22,8 +23,22 @@ from .tools import Argument
 Contestants = dict[str, Callable[[], Run]]
 
 
+def warm(paths: Iterable[Path]) -> None:
+    """Reads files into the page cache, so that no contestant pays for having been first."""
+    block = bytearray(1 << 20)
+    for path in paths:
+        with path.open("rb", buffering=0) as file:
+            while file.readinto(block):
+                pass
+
+
 def take_turns(
-    settings: Settings, results: Results, stage: str, messages: int, contestants: Contestants
+    settings: Settings,
+    results: Results,
+    stage: str,
+    messages: int,
+    contestants: Contestants,
+    inputs: Sequence[Path] = (),
 ) -> None:
     runs: dict[str, list[Run]] = {
         name: [] for name in contestants if name.partition("-")[0] in settings.only
@@ -35,6 +50,7 @@ def take_turns(
             began = time.monotonic()
             # Nobody pays for writing out what the one before left in the page cache.
             os.sync()
+            warm(inputs)
             run = contestants[name]()
             earlier.append(run)
             results.record(stage, messages, name, earlier)
@@ -61,7 +77,8 @@ def files_stage(settings: Settings, results: Results) -> None:
         "iidfinder-enriched": lambda: run_enriched(settings, stream),
         "flink": lambda: run_peer(settings, "flink", stream),
     }
-    take_turns(settings, results, "files", stream.messages, contestants)
+    inputs = [*stream.topic_files, stream.all_file]
+    take_turns(settings, results, "files", stream.messages, contestants, inputs)
 
 
 def broker_stage(settings: Settings, results: Results) -> None:
@@ -80,7 +97,8 @@ def broker_stage(settings: Settings, results: Results) -> None:
             return run
 
         contestants: Contestants = {name: partial(consume, name) for name in CONTESTANTS}
-        take_turns(settings, results, "broker", stream.messages, contestants)
+        inputs = [log for topic in stream.topics for log in broker.folder.rglob(f"{topic}-*/*.log")]
+        take_turns(settings, results, "broker", stream.messages, contestants, inputs)
 
 
 def latency_stage(settings: Settings, results: Results) -> None:
