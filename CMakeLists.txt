@@ -15,6 +15,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 string(REPLACE "-DNDEBUG" "" CMAKE_C_FLAGS_RELEASE "${CMAKE_C_FLAGS_RELEASE}")
 
 add_compile_definitions(_GNU_SOURCE)
+# Each value is a call into SQLite, so the jump through the PLT counts.
+add_compile_options(-fno-plt)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${IIDFINDER_WERROR}>:-Werror>)
 if(IIDFINDER_SANITIZE)
   add_compile_options(-fsanitize=${IIDFINDER_SANITIZE} -fno-sanitize-recover=all

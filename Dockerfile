@@ -5,7 +5,7 @@ RUN scripts/build -DBUILD_TESTING=ON --target iidfinder load_capture
 
 FROM debian:12-slim AS runtime
 COPY scripts/packages /usr/local/sbin/
-RUN packages ca-certificates libinih1 libodbc2  librdkafka1 libsimdjson14 libsqlite3-0 libxml2 libxxhash0 \
+RUN packages ca-certificates libinih1 libodbc2 librdkafka1 libsimdjson14 libsqlite3-0 libxml2 libxxhash0 \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --system iidfinder \
     && install --directory --owner iidfinder /var/lib/iidfinder

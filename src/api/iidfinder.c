@@ -105,7 +105,7 @@ iidfinder_status iidfinder_feed(iidfinder *handle, const iidfinder_message *mess
     }
     size_t dead_letters = engine->batch->dead_letters.count;
     engine_take(engine, &record, &handle->error);
-    record_mark_applied(&record, record.offset);
+    record_mark_applied(&record);
     struct error dead = {0};
     if (engine->batch->dead_letters.count > dead_letters)
         error_set(&dead, STATUS_DEAD_LETTERS, "%s",

@@ -1,5 +1,6 @@
 #include "base/number.h"
 
+#include <endian.h>
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -144,12 +145,30 @@ static bool decimal_to_real(const struct decimal *decimal, struct arena *arena, 
     return slice_equal(decimal_of_real(*real, arena).digits, decimal->digits);
 }
 
+/* All at once, in one word. False if they are not all digits. */
+static bool take_eight_digits(struct slice *text, uint64_t *value)
+{
+    const uint64_t each = 0x0101010101010101;
+    uint64_t word;
+    memcpy(&word, take_bytes(text, sizeof word).data, sizeof word);
+    word = le64toh(word) ^ each * '0';
+    if ((word | (word + each * 6)) & each * 0xf0)
+        return false;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    *value = *value * 100000000 + ((word * 10000 + (word >> 32)) & 0xffffffff);
+    return true;
+}
+
 bool number_parse_integer(struct slice text, int64_t *integer)
 {
     bool negative = take_character(&text, '-');
     if (text.size == 0 || text.size > 19 || (*text.data == '0' && (text.size > 1 || negative)))
         return false;
     uint64_t magnitude = 0;
+    while (text.size >= 8)
+        if (!take_eight_digits(&text, &magnitude))
+            return false;
     for (size_t index = 0; index < text.size; index++) {
         if (!is_digit(text.data[index]))
             return false;

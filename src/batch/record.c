@@ -32,10 +32,10 @@ bool record_is_repeat(const struct record *record, const char **problem)
     return true;
 }
 
-void record_mark_applied(const struct record *record, int64_t first)
+void record_mark_applied(const struct record *record)
 {
     struct partition *partition = record->partition;
-    partition_advance(partition, (struct range){first, record->offset + 1});
+    partition_advance(partition, (struct range){record->offset, record->offset + 1});
     partition->last_offset = record->offset;
     partition->last_hash = record->damage ? 0 : record_hash(record);
 }

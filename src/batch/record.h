@@ -35,5 +35,5 @@ uint64_t record_hash(const struct record *record);
 /* Whether the record lies before its partition's next offset. If it is not one that was applied,
  * `problem` says so, in words that follow its origin. */
 bool record_is_repeat(const struct record *record, const char **problem);
-/* Notes the record as its partition's last, and all offsets from `first` to it as applied. */
-void record_mark_applied(const struct record *record, int64_t first);
+/* Notes the record as applied, and as its partition's last. */
+void record_mark_applied(const struct record *record);

@@ -277,7 +277,7 @@ static void files_accept(struct input *input, const struct record *record)
 {
     struct files *files = (struct files *)input;
     if (record->partition)
-        record_mark_applied(record, record->offset);
+        record_mark_applied(record);
     if (!files->is_cut && !files->cutoff.file.is_held)
         advance_mark(files);
 }

@@ -17,9 +17,9 @@ struct input {
     /* Waits up to `wait_ms` for a record. */
     enum input_status (*next)(struct input *input, int wait_ms, struct record *record,
                               struct error *error);
-    /* Moves the offsets past the record that `next` has just given. */
+    /* Moves the offsets past the record that `next` has just given, which ends that record. */
     void (*accept)(struct input *input, const struct record *record);
-    /* Brings up to date `done`, `total` and what is known of the partitions' ends. */
+    /* Brings `done`, `total` and the offsets up to date. Call it before the offsets are copied. */
     void (*measure)(struct input *input);
     /* Optional. Gets the offsets of each commit, and NULL now and then in between. */
     void (*committed)(struct input *input, const struct offsets *offsets);

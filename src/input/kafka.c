@@ -13,7 +13,7 @@ enum {
     SEARCH_RETRY_MS = 100,
     WARN_EVERY_MS = 10000,
     NUDGE_EVERY_MS = 5,
-    NUDGE_EVERY_BYTES = 4 * MIB,
+    NUDGE_EVERY_BYTES = 2 * MIB,
     MESSAGE_OVERHEAD_BYTES = 100,
     /* With fewer than this to come, it is better to commit than to wait for them. */
     BEHIND_BY_MESSAGES = 2000,
@@ -43,6 +43,10 @@ struct kafka {
     unsigned polls;
 
     rd_kafka_message_t *message;
+    bool was_empty; /* the queue, last time */
+    /* Only a partition's last record needs its hash, so the latest waits to see if it is that. */
+    rd_kafka_message_t *unhashed;
+    struct partition *unhashed_in;
     LIST(struct header) headers;
     const rd_kafka_topic_t *last_topic;
     struct reading *last_reading;
@@ -199,41 +203,39 @@ static void reach_end(struct kafka *kafka, struct reading *reading, int64_t end)
     note_progress(kafka, reading);
 }
 
+/* After some errors, such as a bad checksum, librdkafka goes on past the records. So only those
+ * that are about the connection, or about no topic, are waited out. */
+static bool is_passing(const rd_kafka_message_t *event)
+{
+    return event->rkt ? event->err == RD_KAFKA_RESP_ERR__TRANSPORT ||
+                            event->err == RD_KAFKA_RESP_ERR__TIMED_OUT
+                      : event->err != RD_KAFKA_RESP_ERR__FATAL;
+}
+
 static enum input_status handle_event(struct kafka *kafka, struct reading *reading,
                                       struct error *error)
 {
     const rd_kafka_message_t *event = kafka->message;
     const char *topic = event->rkt ? rd_kafka_topic_name(event->rkt) : "kafka";
-    switch (event->err) {
-    case RD_KAFKA_RESP_ERR__PARTITION_EOF:
+    if (event->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
         if (reading)
             reach_end(kafka, reading, event->offset);
-        return INPUT_BEHIND;
-    case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
-    case RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE:
+    } else if (event->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET ||
+               event->err == RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE) {
         error_set(
             error, STATUS_FAILED,
             "%s[%" PRId32 "]: a gap: retention has passed the next offset, or the topic was "
             "re-created. Run again to learn which; --accept-gap goes on without those changes",
             topic, event->partition);
-        return INPUT_FAILED;
-    case RD_KAFKA_RESP_ERR__TRANSPORT:
-    case RD_KAFKA_RESP_ERR__TIMED_OUT:
-    case RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN:
-    case RD_KAFKA_RESP_ERR__MAX_POLL_EXCEEDED:
-    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
-        if (clock_steady_ms() - kafka->warned_ms > WARN_EVERY_MS) {
-            log_write(LEVEL_WARNING, "%s: %s", topic, rd_kafka_message_errstr(event));
-            kafka->warned_ms = clock_steady_ms();
-        }
-        return INPUT_BEHIND;
-    default:
-        /* After some errors, such as a bad checksum, librdkafka goes on past the records. */
+    } else if (!is_passing(event)) {
         error_set(error, STATUS_FAILED,
                   "%s[%" PRId32 "]: %s; nothing is lost, and the same command carries on", topic,
                   event->partition, rd_kafka_message_errstr(event));
-        return INPUT_FAILED;
+    } else if (clock_steady_ms() - kafka->warned_ms > WARN_EVERY_MS) {
+        log_write(LEVEL_WARNING, "%s: %s", topic, rd_kafka_message_errstr(event));
+        kafka->warned_ms = clock_steady_ms();
     }
+    return error->status == STATUS_OK ? INPUT_BEHIND : INPUT_FAILED;
 }
 
 static void fill_record(struct kafka *kafka, struct partition *partition, struct record *record)
@@ -290,9 +292,22 @@ static enum input_status handle_record(struct kafka *kafka, struct reading *read
     return INPUT_BEHIND;
 }
 
+static void drop_unhashed(struct kafka *kafka, bool is_last)
+{
+    rd_kafka_message_t *message = kafka->unhashed;
+    if (!message)
+        return;
+    if (is_last)
+        kafka->unhashed_in->last_hash = record_hash(&(struct record){
+            .key = {message->key, message->key_len}, .value = {message->payload, message->len}});
+    rd_kafka_message_destroy(message);
+    kafka->unhashed = NULL;
+}
+
 static void kafka_measure(struct input *input)
 {
     struct kafka *kafka = (struct kafka *)input;
+    drop_unhashed(kafka, true);
     int64_t done = 0;
     int64_t total = 0;
     LIST_EACH (each, kafka->readings) {
@@ -351,7 +366,7 @@ static enum input_status kafka_next(struct input *input, int wait_ms, struct rec
                                     struct error *error)
 {
     struct kafka *kafka = (struct kafka *)input;
-    bool was_empty = !kafka->message;
+    bool was_empty = kafka->was_empty;
     if (kafka->message)
         rd_kafka_message_destroy(kafka->message);
     kafka->message = NULL;
@@ -364,7 +379,7 @@ static enum input_status kafka_next(struct input *input, int wait_ms, struct rec
         nudge(kafka);
     }
     kafka->message = rd_kafka_consumer_poll(kafka->client, was_empty && !wait_ms ? 1 : wait_ms);
-    if (!kafka->message)
+    if ((kafka->was_empty = !kafka->message))
         return handle_empty_queue(kafka);
     struct reading *reading = reading_of(kafka, kafka->message);
     if (kafka->message->err || !reading)
@@ -374,10 +389,18 @@ static enum input_status kafka_next(struct input *input, int wait_ms, struct rec
 
 static void kafka_accept(struct input *input, const struct record *record)
 {
-    int64_t next = partition_next(record->partition);
-    record_mark_applied(record, next == NO_OFFSET ? record->offset : next);
-    record->partition->reading->unverified = false;
-    note_progress((struct kafka *)input, record->partition->reading);
+    struct kafka *kafka = (struct kafka *)input;
+    struct partition *partition = record->partition;
+    int64_t next = partition_next(partition);
+    partition_advance(
+        partition, (struct range){next == NO_OFFSET ? record->offset : next, record->offset + 1});
+    partition->last_offset = record->offset;
+    partition->reading->unverified = false;
+    note_progress(kafka, partition->reading);
+    drop_unhashed(kafka, kafka->unhashed_in != partition);
+    kafka->unhashed = kafka->message;
+    kafka->unhashed_in = partition;
+    kafka->message = NULL;
 }
 
 static void kafka_committed(struct input *input, const struct offsets *offsets)
@@ -390,6 +413,7 @@ static void kafka_close(struct input *input)
     struct kafka *kafka = (struct kafka *)input;
     if (kafka->message)
         rd_kafka_message_destroy(kafka->message);
+    drop_unhashed(kafka, false);
     kafka_group_close(kafka->group);
     rd_kafka_destroy_flags(kafka->client, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
     free(kafka->readings.items);
@@ -411,6 +435,7 @@ struct input *kafka_open(const struct kafka_settings *settings, const struct sta
     kafka->input.committed = kafka_committed;
     kafka->input.close = kafka_close;
     kafka->settings = settings;
+    kafka->was_empty = true;
     kafka->client = client;
     kafka->search = (struct topic_search){client, staging, settings->topics, offsets, false};
     kafka->group = kafka_group_new(client);

@@ -120,6 +120,56 @@ TEST(kafkas_own_tool_shows_the_groups_lag)
     expect_contains(join(split(report, " \n"), " "), format("%s 0 2 5 3 ", topic));
 }
 
+TEST(running_consumer_outlasts_a_restart_and_finds_a_new_topic)
+{
+    const char *brokers = broker_address();
+    create_topic(brokers, "restarted", "customer", 1);
+    write_customer_staging("<table name='customer' source='restarted.customer' key='id'>"
+                           "<table name='orders' source='restarted.orders' key='id'>"
+                           "<link column='customer_id' parent='id'/></table></table>");
+    produce_customers(brokers, "restarted", 1, 1);
+    process *consumer = START_RUN(brokers, "--group", "restarted");
+    WAIT_UNTIL(messages_committed() == 1);
+
+    kafka_script("stop", NULL);
+    expect_text(broker_address(), brokers);
+    create_topic(brokers, "restarted", "orders", 1);
+    INSERT("orders", "id:10, customer_id:2", .schema = "restarted");
+    produce_customers(brokers, "restarted", 2, 2);
+    WAIT_UNTIL(process_has_ended(consumer) || messages_committed() == 3);
+    expect_exit(process_stop(consumer, SIGTERM), EXIT_DONE);
+    EXPECT_ROWS("orders", "id", "2: 10");
+}
+
+static void produce_in_transaction(rd_kafka_t *producer, const char *topic, int id, bool commits)
+{
+    const char *value = BARE_INSERT("customer", format("id:%d", id), .schema = "aborted");
+    assert_null(rd_kafka_begin_transaction(producer));
+    assert_int_equal(rd_kafka_producev(producer, RD_KAFKA_V_TOPIC(topic),
+                                       RD_KAFKA_V_VALUE((void *)value, strlen(value)),
+                                       RD_KAFKA_V_END),
+                     RD_KAFKA_RESP_ERR_NO_ERROR);
+    assert_int_equal(rd_kafka_flush(producer, KAFKA_TIMEOUT_MS), RD_KAFKA_RESP_ERR_NO_ERROR);
+    assert_null(commits ? rd_kafka_commit_transaction(producer, -1)
+                        : rd_kafka_abort_transaction(producer, -1));
+}
+
+TEST(aborted_transaction_is_never_applied_and_its_offsets_are_no_gap)
+{
+    const char *brokers = broker_address(), *topic = consume_two_customers(brokers, "aborted");
+    rd_kafka_t *producer = keep_client(kafka_client_new(
+        RD_KAFKA_PRODUCER, WORDS("bootstrap.servers", brokers, "transactional.id", "aborted")));
+    assert_null(rd_kafka_init_transactions(producer, -1));
+    produce_in_transaction(producer, topic, 3, false);
+    produce_in_transaction(producer, topic, 4, true);
+    /* Each transaction takes an offset for its marker, which the broker writes a moment later. */
+    WAIT_UNTIL(
+        (RUN_TO_END(EXIT_DONE, brokers), integer_member(partition_status(topic), "offset") == 6));
+    delete_records_before(topic, 6);
+    RUN_TO_END(EXIT_DONE, brokers);
+    EXPECT_ROWS("customer", "id", "1: 1", "2: 2", "4: 4");
+}
+
 /* The capture has no keys, so each is rebuilt from its row; a tombstone has its delete's. */
 static void send_tpcc_file(const char *topic, const char *table, const char *key_columns)
 {

@@ -45,7 +45,8 @@ TEST(a_number_is_text_only_if_no_integer_or_double_gives_it_back)
 
 TEST(what_is_not_a_number_is_refused)
 {
-    static const char *const cases[] = {"", "-", ".", "1e", "1.2.3", "0x10", "NaN", "1 ", "e5"};
+    static const char *const cases[] = {"",    "-",         ".",         "1e", "1.2.3", "0x10",
+                                        "NaN", "1234567:9", "123/56789", "1 ", "e5"};
     struct value value;
     for (size_t index = 0; index < COUNT_OF(cases); index++)
         assert_false(number_parse(slice_of(cases[index]), &arena, &value));
