@@ -185,7 +185,10 @@ static bool open_writer(struct store *store, const char *folder, struct error *e
     bool is_new;
     if (!take_lock(store, folder, error))
         return false;
-    db_open(&store->db, path_in(store, folder, "store.db"), true);
+    /* The folder may be one that others can enter. SQLite gives its other files this one's mode. */
+    const char *path = path_in(store, folder, "store.db");
+    mknod(path, S_IFREG | 0600, 0);
+    db_open(&store->db, path, true);
     if (!check_format(&store->db, &is_new, error))
         return false;
     db_execute(&store->db, writer_settings);

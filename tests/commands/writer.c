@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "scenario.h"
 
@@ -150,4 +151,14 @@ TEST(kill_at_any_sync_leaves_a_whole_transaction_and_the_same_command_carries_on
         discard_store();
     }
     assert_true(sync > 6);
+}
+
+TEST(database_is_private_even_in_a_folder_that_is_not)
+{
+    struct stat status;
+    assert_int_equal(mkdir("store", 0755), 0);
+    open_shop();
+    replay();
+    assert_int_equal(stat("store/store.db", &status), 0);
+    assert_int_equal(status.st_mode & 0077, 0);
 }
