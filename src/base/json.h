@@ -51,13 +51,18 @@ static inline bool json_is(const struct json *node, enum json_kind kind)
 }
 
 /* NULL if `object` is none, is not an object, or has no such member. */
-ALWAYS_INLINE const struct json *json_get(const struct json *object, const char *name)
+ALWAYS_INLINE const struct json *json_find(const struct json *object, struct slice name)
 {
     if (json_is(object, JSON_OBJECT))
         JSON_EACH (member, object)
-            if (slice_is(member->name, name))
+            if (slice_equal(member->name, name))
                 return member;
     return NULL;
+}
+
+ALWAYS_INLINE const struct json *json_get(const struct json *object, const char *name)
+{
+    return json_find(object, slice_of(name));
 }
 
 ALWAYS_INLINE const struct json *json_get_object(const struct json *object, const char *name)

@@ -72,6 +72,19 @@ static inline bool slice_equal_folded(struct slice left, struct slice right)
            (left.size == 0 || strncasecmp(left.data, right.data, left.size) == 0);
 }
 
+/* "true" or "false", in any case. False if it is neither. */
+static inline bool slice_parse_boolean(struct slice text, bool *value)
+{
+    *value = slice_equal_folded(text, slice_of("true"));
+    return *value || slice_equal_folded(text, slice_of("false"));
+}
+
+static inline struct slice slice_without_byte_order_mark(struct slice text)
+{
+    struct slice mark = slice_of("\xef\xbb\xbf");
+    return slice_starts_with(text, mark) ? slice_from(text, mark.size) : text;
+}
+
 static inline int slice_compare(struct slice left, struct slice right)
 {
     size_t shared = left.size < right.size ? left.size : right.size;

@@ -64,12 +64,11 @@ static size_t move_entangled_first(struct sorter *changes)
 
 void batch_arrange(struct batch *batch)
 {
-    for (size_t source = 0; source < batch->source_count && !batch->arranged; source++) {
+    for (size_t source = 0; source < batch->source_count; source++) {
         struct batch_source *part = &batch->sources[source];
         part->entangled = part->has_key_changes ? move_entangled_first(&part->changes) : 0;
         sorter_sort(&part->changes, part->entangled);
     }
-    batch->arranged = true;
 }
 
 void tallies_add(struct tallies *tallies, const char *what, int64_t messages)

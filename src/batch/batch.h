@@ -49,7 +49,6 @@ struct batch {
     int64_t messages;
     size_t change_bytes;
     bool closed; /* by a truncate, which nothing may follow */
-    bool arranged;
     bool behind; /* more messages were waiting when it was sealed */
 
     LIST(struct new_column) columns;
@@ -63,7 +62,7 @@ struct batch {
 struct batch *batch_new(size_t source_count);
 void batch_free(struct batch *batch);
 void batch_add_change(struct batch *batch, size_t source, struct slice key, struct slice packed);
-/* Puts each source's changes in the order in which to apply them. A second call does nothing. */
+/* Puts each source's changes in the order in which to apply them. Call it once. */
 void batch_arrange(struct batch *batch);
 
 static inline size_t batch_bytes(const struct batch *batch)

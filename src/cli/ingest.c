@@ -98,15 +98,15 @@ static void run_pipeline(const struct settings *settings, struct pipeline *pipel
                   pipeline->engine->store->db.path);
 }
 
-void ingest(const struct settings *settings, input_opener *open_input, bool must_finish,
-            struct error *error)
+void ingest(const struct settings *settings, input_opener *open_input, const void *input_settings,
+            bool must_finish, struct error *error)
 {
     struct pipeline pipeline = {.stop = terminal_catch_stop()};
     struct staging *staging = staging_load(settings->staging, error);
     if (staging)
         pipeline.engine = engine_open(settings->store, staging, &settings->engine, error);
     if (pipeline.engine)
-        pipeline.input = open_input(settings, pipeline.engine, error);
+        pipeline.input = open_input(input_settings, pipeline.engine, error);
     if (pipeline.input) {
         run_pipeline(settings, &pipeline, must_finish, error);
         pipeline.input->close(pipeline.input);

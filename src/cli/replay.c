@@ -2,33 +2,27 @@
 #include "cli/ingest.h"
 #include "input/files.h"
 
-struct replay {
-    struct settings settings; /* first, as open_files gets only this */
-    struct capture_paths paths;
-};
-
-static struct input *open_files(const struct settings *settings, struct engine *engine,
-                                struct error *error)
+static struct input *open_files(const void *files, struct engine *engine, struct error *error)
 {
     (void)error;
+    return files_open(files, &engine->offsets);
+}
+
+static void run_replay(const struct settings *settings, struct error *error)
+{
+    struct capture_paths paths = {0};
+    LIST_EACH (path, settings->operands)
+        capture_paths_add(&paths, *path, error);
     struct files_settings files = {
-        .paths = &((const struct replay *)settings)->paths,
+        .paths = &paths,
         .topic = settings->topic,
         /* Escapes can make a `kcat -J` line longer than its message. */
         .max_parsed_bytes = (size_t)settings->engine.max_message_mb * MIB * 3,
         .until = settings->until,
     };
-    return files_open(&files, &engine->offsets);
-}
-
-static void run_replay(const struct settings *settings, struct error *error)
-{
-    struct replay replay = {.settings = *settings};
-    LIST_EACH (path, settings->operands)
-        capture_paths_add(&replay.paths, *path, error);
     if (error->status == STATUS_OK)
-        ingest(&replay.settings, open_files, true, error);
-    capture_paths_free(&replay.paths);
+        ingest(settings, open_files, &files, true, error);
+    capture_paths_free(&paths);
 }
 
 const struct command replay_command = {

@@ -1,15 +1,14 @@
 #include "cli/command.h"
 #include "cli/ingest.h"
 
-static struct input *open_kafka(const struct settings *settings, struct engine *engine,
-                                struct error *error)
+static struct input *open_kafka(const void *kafka, struct engine *engine, struct error *error)
 {
-    return kafka_open(&settings->kafka, engine->staging, &engine->offsets, error);
+    return kafka_open(kafka, engine->staging, &engine->offsets, error);
 }
 
 static void run(const struct settings *settings, struct error *error)
 {
-    ingest(settings, open_kafka, settings->kafka.until_end, error);
+    ingest(settings, open_kafka, &settings->kafka, settings->kafka.until_end, error);
 }
 
 const struct command run_command = {

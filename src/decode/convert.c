@@ -84,8 +84,8 @@ static const char *make_number(struct arena *arena, const struct json *json,
 
 static void make_boolean(struct slice text, struct value *value)
 {
-    bool yes = slice_is(text, "1") || slice_equal_folded(text, slice_of("true"));
-    if (yes || slice_is(text, "0") || slice_equal_folded(text, slice_of("false")))
+    bool yes = slice_is(text, "1");
+    if (yes || slice_is(text, "0") || slice_parse_boolean(text, &yes))
         *value = (struct value){.kind = VALUE_BOOLEAN, .integer = yes};
 }
 

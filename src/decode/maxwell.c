@@ -53,7 +53,7 @@ static const struct json *with_new_nulls(const struct json *row, const struct js
 {
     struct json *whole = NULL;
     JSON_EACH (member, old) {
-        if (object_find(row, member->name))
+        if (json_find(row, member->name))
             continue;
         if (!whole) {
             whole = object_new(arena, (size_t)row->span + old->span);

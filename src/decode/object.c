@@ -16,20 +16,12 @@ struct json *object_add(struct json *object, const struct json *member)
     return copy;
 }
 
-const struct json *object_find(const struct json *object, struct slice name)
-{
-    JSON_EACH (member, object)
-        if (slice_equal(member->name, name))
-            return member;
-    return NULL;
-}
-
 const struct json *object_before_update(const struct json *row, const struct json *old,
                                         struct arena *arena)
 {
     struct json *before = object_new(arena, (size_t)row->span + old->span);
     JSON_EACH (member, row)
-        if (!object_find(old, member->name))
+        if (!json_find(old, member->name))
             object_add(before, member);
     JSON_EACH (member, old)
         object_add(before, member);

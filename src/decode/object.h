@@ -14,8 +14,6 @@
 struct json *object_new(struct arena *arena, size_t span);
 /* Appends a member and all inside it, and returns the copy. */
 struct json *object_add(struct json *object, const struct json *member);
-/* NULL if there is no such member. */
-const struct json *object_find(const struct json *object, struct slice name);
 /* The row as it was, given the old values of the columns that changed. Both are objects. */
 const struct json *object_before_update(const struct json *row, const struct json *old,
                                         struct arena *arena);

@@ -91,6 +91,11 @@ static void mind_the_time(struct run *run, bool idle)
     }
 }
 
+static int idle_wait_ms(const struct pipeline *pipeline)
+{
+    return has_news(pipeline) || fetcher_is_busy(pipeline->engine->fetcher) ? 1 : IDLE_WAIT_MS;
+}
+
 static void read_records(struct run *run)
 {
     struct pipeline *pipeline = run->pipeline;
@@ -111,8 +116,7 @@ static void read_records(struct run *run)
         }
         if (status != INPUT_RECORD || ++run->messages % RECORDS_BETWEEN_CLOCKS == 0)
             mind_the_time(run, status == INPUT_IDLE);
-        bool expects_news = has_news(pipeline) || fetcher_is_busy(pipeline->engine->fetcher);
-        wait_ms = status != INPUT_IDLE ? 0 : expects_news ? 1 : IDLE_WAIT_MS;
+        wait_ms = status == INPUT_IDLE ? idle_wait_ms(pipeline) : 0;
     }
 }
 

@@ -108,7 +108,6 @@ int64_t finder_apply(struct finder *finder, struct batch *batch, int64_t now_ms)
 {
     struct counts *counts = &finder->store->counts;
     int64_t stale = 0;
-    batch_arrange(batch);
     /* Any order of sources is right. Parents first spares new rows a visit from above. */
     LIST_EACH (each, finder->store->staging->sources) {
         const struct source *source = *each;

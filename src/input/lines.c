@@ -119,8 +119,7 @@ enum input_status lines_next(struct lines *lines, int wait_ms, struct slice *lin
             *line = (struct slice){all.data + lines->start, end - lines->start};
             line->size -= line->size && line->data[line->size - 1] == '\r';
             /* On any line, as files get joined end to end. */
-            if (slice_starts_with(*line, slice_of("\xef\xbb\xbf")))
-                take_bytes(line, 3);
+            *line = slice_without_byte_order_mark(*line);
             lines->lacks_ending = !newline;
             lines->line_offset = lines_tell(lines);
             lines->start = lines->searched = end + (newline != NULL);

@@ -278,7 +278,7 @@ size_t fetcher_count_open(const struct fetcher *fetcher, const struct lu *lu)
 {
     size_t count = 0;
     LIST_EACH (fetch, fetcher->open.all)
-        count += !lu || (*fetch)->lu == lu;
+        count += (*fetch)->lu == lu;
     return count;
 }
 

@@ -34,7 +34,6 @@ void fetcher_release_instance(struct fetcher *fetcher, const struct lu *lu, stru
 /* An instance's open fetch for that question, or for any if it is 0; else NULL. */
 const struct fetch *fetcher_find(const struct fetcher *fetcher, const struct lu *lu,
                                  struct slice iid, uint64_t question);
-/* Of one LU, or of all if that is NULL. */
 size_t fetcher_count_open(const struct fetcher *fetcher, const struct lu *lu);
 
 /* Also fails the fetches of a connection that has been silent past its LU's timeout. */

@@ -64,10 +64,7 @@ const char *locals_check_columns(const struct work *population, const struct res
     const struct local_table *local = population->local;
     for (size_t index = 0; index < rows->names.count; index++) {
         const char *name = rows->names.items[index];
-        bool known = false;
-        LIST_EACH (column, local->columns)
-            known |= strcasecmp(column->name, name) == 0;
-        if (!known)
+        if (column_index(&local->columns, name) == local->columns.count)
             return arena_format(arena,
                                 "table \"%s\" has no column \"%s\"; name each result with AS",
                                 local->name, name);

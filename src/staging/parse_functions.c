@@ -62,9 +62,7 @@ static bool take_in_file(const struct parse *parse, xmlNode *node, const char *p
 {
     struct buffer bytes = {0};
     const char *problem = file_read(path, MAX_STAGING_BYTES, &bytes);
-    struct slice sql = buffer_slice(&bytes);
-    if (slice_starts_with(sql, slice_of("\xef\xbb\xbf")))
-        take_bytes(&sql, 3);
+    struct slice sql = slice_without_byte_order_mark(buffer_slice(&bytes));
     for (size_t index = 0; !problem && index < sql.size; index++)
         if ((unsigned char)sql.data[index] < ' ' &&
             !strchr("\t\r\n", sql.data[index] ? sql.data[index] : 1))
@@ -164,8 +162,8 @@ static struct value read_global_value(const struct parse *parse, const xmlNode *
     xmlFree(raw);
     if (!text.data)
         return (struct value){.kind = VALUE_NULL};
-    bool yes = slice_equal_folded(text, slice_of("true"));
-    if (yes || slice_equal_folded(text, slice_of("false")))
+    bool yes;
+    if (slice_parse_boolean(text, &yes))
         return value_of_integer(yes);
     struct value number;
     bool is_number = number_is_json(text, &parse->staging->arena) &&

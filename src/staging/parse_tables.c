@@ -1,10 +1,9 @@
 /* <table> and <reference>, to tables and their sources. */
 #include "staging/parse.h"
-#include "staging/plan.h"
 
 static struct column *source_column(struct source *source, const char *name)
 {
-    size_t index = plan_column_index(source, name);
+    size_t index = column_index(&source->columns, name);
     if (index < source->columns.count)
         return &source->columns.items[index];
     return LIST_ADD(source->columns, (struct column){.name = name});

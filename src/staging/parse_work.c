@@ -174,20 +174,12 @@ bool parse_table_work(const struct parse *parse, const xmlNode *node, struct tab
            read_attached(parse, node, lu, &work, table->name);
 }
 
-static size_t local_column_index(const struct local_table *local, const char *name)
-{
-    size_t index = 0;
-    while (index < local->columns.count && strcasecmp(local->columns.items[index].name, name) != 0)
-        index++;
-    return index;
-}
-
 static bool read_local_columns(const struct parse *parse, const xmlNode *node,
                                struct local_table *local)
 {
     XML_EACH (child, node, "column") {
         struct column column = {.name = xml_text(parse, child, "name", "")};
-        if (local_column_index(local, column.name) < local->columns.count)
+        if (column_index(&local->columns, column.name) < local->columns.count)
             return REFUSE(parse, child, "column \"%s\" is declared twice", column.name);
         if (strcasecmp(column.name, "_iid") == 0 || strcasecmp(column.name, "_rowid_") == 0)
             return REFUSE(parse, child, "the column name \"%s\" is reserved", column.name);
@@ -206,7 +198,7 @@ static bool read_local_columns(const struct parse *parse, const xmlNode *node,
     if (list && !xml_split_names(parse, node, "key", list, &key))
         return false;
     for (; local->key.count < key.count; local->key.count++) {
-        size_t index = local_column_index(local, key.at[local->key.count]);
+        size_t index = column_index(&local->columns, key.at[local->key.count]);
         if (index == local->columns.count)
             return REFUSE(parse, node, "key column \"%s\" has no <column>",
                           key.at[local->key.count]);

@@ -4,15 +4,6 @@
 
 #include <inttypes.h>
 
-size_t plan_column_index(const struct source *source, const char *name)
-{
-    size_t index = 0;
-    while (index < source->columns.count &&
-           strcasecmp(source->columns.items[index].name, name) != 0)
-        index++;
-    return index;
-}
-
 static bool links_column(const struct table *table, const char *name)
 {
     LIST_EACH (link, table->links)
@@ -27,7 +18,7 @@ static const struct table *table_to_cluster_by(const struct source *source)
     LIST_EACH (table, source->tables) {
         bool fits = !(*table)->stored;
         LIST_EACH (link, (*table)->links)
-            fits &= plan_column_index(source, link->column) < source->key.count;
+            fits &= column_index(&source->columns, link->column) < source->key.count;
         if (fits)
             return *table;
     }
@@ -98,7 +89,7 @@ static void plan_link(struct staging *staging, struct table *table)
 {
     struct columns parent = {0};
     LIST_EACH (link, table->links) {
-        size_t own = plan_column_index(table->source, link->column);
+        size_t own = column_index(&table->source->columns, link->column);
         /* A child's pairs go in column order, so that they can lead its key. An IID's stay. */
         size_t place = table->link.count++;
         for (; table->parent && place > 0 && table->link.at[place - 1] > own; place--) {
@@ -107,7 +98,7 @@ static void plan_link(struct staging *staging, struct table *table)
         }
         table->link.at[place] = own;
         parent.at[place] =
-            table->parent ? plan_column_index(table->parent->source, link->parent) : own;
+            table->parent ? column_index(&table->parent->source->columns, link->parent) : own;
     }
     parent.count = table->link.count;
     table->route = find_or_add_route(staging, table->parent ? table->parent : table, &parent);

@@ -6,7 +6,5 @@
 #include "staging/staging.h"
 
 bool plan_make(struct staging *staging, struct error *error);
-/* The number of columns if there is no such name. */
-size_t plan_column_index(const struct source *source, const char *name);
 /* One line for each thing on which stored data depends. Plans with the same lines share stores. */
 void plan_describe(const struct staging *staging, struct buffer *out);

@@ -77,6 +77,14 @@ const struct lu *staging_find_lu(const struct staging *staging, const char *name
     return NULL;
 }
 
+size_t column_index(const struct column_list *columns, const char *name)
+{
+    size_t index = 0;
+    while (index < columns->count && strcasecmp(columns->items[index].name, name) != 0)
+        index++;
+    return index;
+}
+
 struct function *staging_find_function(const struct staging *staging, const struct lu *lu,
                                        struct slice name)
 {

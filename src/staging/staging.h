@@ -44,6 +44,14 @@ struct column {
     long typed_at; /* the line of its <column>, if any */
 };
 
+struct column_list {
+    struct column *items;
+    size_t count, capacity;
+};
+
+/* Ignores case. The number of columns if there is no such name. */
+size_t column_index(const struct column_list *columns, const char *name);
+
 /* Indexes into a source's columns. */
 struct columns {
     size_t count;
@@ -56,7 +64,7 @@ struct source {
     const char *topic; /* or NULL */
     bool merges;       /* several upstreams may feed it: by a `*`, or through a switch */
     /* The key comes first, in the order in which rows are stored; then other routed columns. */
-    LIST(struct column) columns;
+    struct column_list columns;
     struct columns key;
     size_t routed_count;
     LIST(const char *) dropped;
@@ -79,7 +87,7 @@ struct local_table {
     long line;
     size_t id, signal;
     const struct lu *lu;
-    LIST(struct column) columns;
+    struct column_list columns;
     struct columns key; /* may be empty */
 };
 

@@ -186,8 +186,8 @@ static enum verdict ask(struct runner *runner, const struct function *decision)
     if (!evaluate(runner, decision, &answer))
         return VERDICT_UNKNOWN;
     if (value_has_bytes(&answer)) {
-        bool yes = slice_equal_folded(value_bytes(&answer), slice_of("true"));
-        if (yes || slice_equal_folded(value_bytes(&answer), slice_of("false"))) {
+        bool yes;
+        if (slice_parse_boolean(value_bytes(&answer), &yes)) {
             answer = value_of_integer(yes);
         } else if (!number_parse(value_bytes(&answer), &runner->sandbox->scope.arena, &answer)) {
             sandbox_fail(runner->sandbox, "%s: it gave text, not true or false", decision->name);
