@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(iidfinder LANGUAGES C CXX)
 
 option(IIDFINDER_WERROR "Treat warnings as errors" OFF)
+option(IIDFINDER_LTO "Optimise at link time" ON)
 option(BUILD_TESTING "Build the tests and benchmark tools" ON)
 set(IIDFINDER_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
@@ -32,6 +33,9 @@ pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.38)
 pkg_check_modules(ODBC REQUIRED IMPORTED_TARGET odbc)
 pkg_check_modules(LIBXML REQUIRED IMPORTED_TARGET libxml-2.0)
 pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
+pkg_check_modules(AVRO REQUIRED IMPORTED_TARGET avro-c)
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c src/*/*.cpp)
@@ -43,7 +47,7 @@ target_include_directories(iidfinder_core PUBLIC src include)
 target_link_libraries(iidfinder_core
   PUBLIC PkgConfig::SQLITE Threads::Threads m
   PRIVATE PkgConfig::RDKAFKA PkgConfig::LIBXML PkgConfig::XXHASH PkgConfig::ODBC
-          simdjson::simdjson)
+          PkgConfig::AVRO PkgConfig::CURL PkgConfig::MICROHTTPD simdjson::simdjson)
 
 add_executable(iidfinder ${cli_sources})
 target_link_libraries(iidfinder PRIVATE iidfinder_core PkgConfig::INIH)
@@ -51,7 +55,7 @@ target_link_libraries(iidfinder PRIVATE iidfinder_core PkgConfig::INIH)
 # A message passes through many small functions in many files.
 include(CheckIPOSupported)
 check_ipo_supported(RESULT ipo_supported)
-if(ipo_supported AND NOT IIDFINDER_SANITIZE)
+if(IIDFINDER_LTO AND ipo_supported AND NOT IIDFINDER_SANITIZE)
   set_target_properties(iidfinder_core iidfinder PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 endif()
 

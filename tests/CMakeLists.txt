@@ -51,7 +51,9 @@ set_tests_properties(real_broker PROPERTIES LABELS broker)
 
 add_test(NAME demo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/demo/check ${PROJECT_BINARY_DIR})
 
-add_subdirectory(sync)
-add_subdirectory(bench)
-add_subdirectory(formats)
-add_subdirectory(unit)
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+list(TRANSFORM suites REPLACE "/CMakeLists.txt$" "")
+list(FILTER suites EXCLUDE REGEX "/tools$")
+foreach(suite ${suites})
+    add_subdirectory(${suite})
+endforeach()

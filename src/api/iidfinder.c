@@ -123,7 +123,7 @@ iidfinder_status iidfinder_commit(iidfinder *handle)
         batch_free(batch);
         syncer_stop_clock(handle->engine->syncer, true);
         while (fine && !syncer_is_settled(handle->engine->syncer))
-            fine = engine_sync(handle->engine, SYNC_SLICE_MS, &handle->error);
+            fine = engine_work(handle->engine, SYNC_SLICE_MS, &handle->error);
         syncer_stop_clock(handle->engine->syncer, false);
     }
     return status_of(handle);

@@ -78,6 +78,12 @@ static inline void buffer_add_sized(struct buffer *buffer, struct slice bytes)
     buffer_add(buffer, bytes);
 }
 
+/* With its NUL, for take_string. */
+static inline void buffer_add_string(struct buffer *buffer, const char *text)
+{
+    buffer_add(buffer, (struct slice){text, strlen(text) + 1});
+}
+
 /* Each take_* consumes the front of `rest`, and yields zeros rather than read past its end. */
 
 static inline struct slice take_bytes(struct slice *rest, size_t size)
@@ -116,4 +122,11 @@ static inline int64_t take_signed(struct slice *rest)
 static inline struct slice take_sized(struct slice *rest)
 {
     return take_bytes(rest, take_varint(rest));
+}
+
+static inline const char *take_string(struct slice *rest)
+{
+    size_t size = rest->size ? strnlen(rest->data, rest->size) : 0;
+    struct slice front = take_bytes(rest, size + 1);
+    return front.size > size ? front.data : "";
 }

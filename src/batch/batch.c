@@ -19,6 +19,10 @@ void batch_free(struct batch *batch)
     free(batch->sources);
     free(batch->columns.items);
     free(batch->extractions.items);
+    LIST_EACH (errand, batch->errands)
+        if ((*errand)->release)
+            (*errand)->release(*errand);
+    free(batch->errands.items);
     free(batch->upstreams.items);
     free(batch->dead_letters.items);
     tallies_free(&batch->passed_over);

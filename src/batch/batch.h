@@ -3,6 +3,7 @@
 
 #include "base/sorter.h"
 #include "batch/catalog.h"
+#include "batch/errand.h"
 #include "batch/offsets.h"
 
 struct batch_source {
@@ -55,6 +56,7 @@ struct batch {
     LIST(struct upstream) upstreams;
     LIST(struct dead_letter) dead_letters;
     LIST(struct fetch *) extractions; /* whose rows are all in the batch; not owned */
+    LIST(struct errand *) errands;
     struct tallies passed_over;
     struct offsets offsets;
 };

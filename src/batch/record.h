@@ -1,6 +1,7 @@
 /* One message as an input hands it over. Everything in it is borrowed until the next one. */
 #pragma once
 
+#include "base/bits.h"
 #include "base/json.h"
 #include "batch/offsets.h"
 
@@ -24,8 +25,9 @@ struct record {
     int64_t time_ms;
     int32_t broker;
 
-    const struct json *parsed; /* the value, if the input has had to parse it */
-    const char *damage;        /* why the input could not recover the message, or NULL */
+    const struct bits *only_sources; /* by id, if the others have had it already; else NULL */
+    const struct json *parsed;       /* the value, if the input has had to parse it */
+    const char *damage;              /* why the input could not recover the message, or NULL */
 };
 
 /* "TOPIC[PARTITION]@OFFSET", or else "FILE:LINE". */

@@ -11,11 +11,24 @@ enum {
     PROGRESS_EVERY_MS = 200,
 };
 
+struct capturing {
+    const char *output;
+    bool follow;
+};
+
+static const struct option_set capture_options = {
+    OPTION_SET({"output", "FILE", OPTION_PATH, offsetof(struct capturing, output),
+                .help = "where to write (default: standard output)"},
+               {"follow", NULL, OPTION_SWITCH, offsetof(struct capturing, follow),
+                .help = "go on past the present end, until stopped"}),
+    .size = sizeof(struct capturing)};
+
 static void copy_records(const struct settings *settings, struct input *input, FILE *file,
                          struct error *error)
 {
+    const struct capturing *own = settings_of(settings, &capture_options);
     const atomic_bool *stop = terminal_catch_stop();
-    bool shows_progress = settings->output && terminal_shows_progress(settings->quiet);
+    bool shows_progress = own->output && terminal_shows_progress(settings->quiet);
     struct progress_bar bar = {0};
     struct buffer line = {0};
     int64_t messages = 0;
@@ -40,7 +53,7 @@ static void copy_records(const struct settings *settings, struct input *input, F
     buffer_free(&line);
     if (fflush(file) != 0 || ferror(file))
         error_set(error, STATUS_FAILED, "cannot write the capture: %s", strerror(errno));
-    if (status != INPUT_END && !settings->follow)
+    if (status != INPUT_END && !own->follow)
         error_set(error, STATUS_FAILED, "stopped before the end; the capture is not complete");
     log_write(LEVEL_NOTE, "captured %s message%s", terminal_number(messages).text,
               terminal_plural(messages));
@@ -49,22 +62,21 @@ static void copy_records(const struct settings *settings, struct input *input, F
 static void capture_topics(const struct settings *settings, const struct staging *staging,
                            struct error *error)
 {
+    const struct capturing *own = settings_of(settings, &capture_options);
     struct offsets offsets = {0};
     struct kafka_settings kafka = settings->kafka;
-    kafka.until_end = !settings->follow;
+    kafka.until_end = !own->follow;
     struct input *input = kafka_open(&kafka, staging, &offsets, error);
     if (!input)
         return;
     /* An older capture may be all that is left of what retention has removed. */
-    FILE *file = settings->output ? fopen(settings->output, "wxe") : stdout;
+    FILE *file = own->output ? fopen(own->output, "wxe") : stdout;
     if (file)
         copy_records(settings, input, file, error);
     else
-        error_set(error, STATUS_FAILED, "%s: cannot create it: %s", settings->output,
-                  strerror(errno));
+        error_set(error, STATUS_FAILED, "%s: cannot create it: %s", own->output, strerror(errno));
     if (file && file != stdout && fclose(file) != 0)
-        error_set(error, STATUS_FAILED, "%s: cannot write it: %s", settings->output,
-                  strerror(errno));
+        error_set(error, STATUS_FAILED, "%s: cannot write it: %s", own->output, strerror(errno));
     if (offsets.partitions.count == 0)
         error_set(error, STATUS_FAILED, "none of the topics exists");
     input->close(input);
@@ -94,6 +106,6 @@ const struct command capture_command = {
         "  iidfinder capture --brokers localhost:9092 --staging staging.xml --output shop.jsonl\n"
         "  iidfinder capture --config iidfinder.ini --topics shop.public.orders | gzip > "
         "orders.gz\n",
-    .groups = TAKES_STAGING | TAKES_KAFKA | FOR_CAPTURE,
+    .options = OPTIONS(&staging_options, &kafka_options, &capture_options),
     .run = capture,
 };

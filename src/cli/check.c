@@ -29,7 +29,7 @@ const struct command check_command = {
     .details = "An error gives the line and the fix, and exit status 2.\n\n"
                "Examples:\n"
                "  iidfinder check --staging staging.xml\n",
-    .groups = TAKES_STAGING,
-    .required = TAKES_STAGING,
+    .options = OPTIONS(&staging_options),
+    .needs_staging = true,
     .run = check,
 };

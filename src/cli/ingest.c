@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/terminal.h"
+#include "cli/writer.h"
 #include "engine/pipeline.h"
 #include "query/status.h"
 
@@ -101,7 +102,7 @@ static void run_pipeline(const struct settings *settings, struct pipeline *pipel
 void ingest(const struct settings *settings, input_opener *open_input, const void *input_settings,
             bool must_finish, struct error *error)
 {
-    struct pipeline pipeline = {.stop = terminal_catch_stop()};
+    struct pipeline pipeline = {.stop = terminal_catch_stop(), .tasks = writer_tasks};
     struct staging *staging = staging_load(settings->staging, error);
     if (staging)
         pipeline.engine = engine_open(settings->store, staging, &settings->engine, error);

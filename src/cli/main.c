@@ -1,102 +1,101 @@
 #include "base/log.h"
-#include "base/spelling.h"
-#include "cli/command.h"
+#include "cli/help.h"
 #include "iidfinder/iidfinder.h"
 
 #include <errno.h>
 
-static const struct command *const commands[] = {
-    &run_command,  &replay_command, &get_command,      &query_command, &sync_command,
-    &dump_command, &status_command, &affected_command, &check_command, &capture_command,
-};
-
-static void print_overview(FILE *file)
+static bool asks_for_help(const char *word)
 {
-    fputs(
-        "iidfinder keeps each business entity current in SQLite, from a stream of row changes.\n\n"
-        "Usage: iidfinder COMMAND [OPTION]...\n\nCommands:\n",
-        file);
-    for (size_t index = 0; index < COUNT_OF(commands); index++)
-        fprintf(file, "  %-10s%s\n", commands[index]->name, commands[index]->summary);
-    fputs("\nExamples:\n"
-          "  iidfinder run --staging staging.xml --store store --brokers localhost:9092\n"
-          "  iidfinder get --store store Customer 7\n"
-          "  iidfinder replay --help\n\n"
-          "Exit status: 0 done, 1 failed, 2 wrong usage or configuration,\n"
-          "3 done but with new dead letters, 4 no such instance.\n",
-          file);
+    return !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");
 }
 
-static void print_help(const struct command *command)
-{
-    printf("Usage: iidfinder %s %s\n\n%s.\n%s\nOptions:\n", command->name, command->usage,
-           command->summary, command->details);
-    settings_print_help(command->groups, stdout);
-}
-
-static const struct command *find_command(const char *name, struct error *error)
+/* `outer` is the words that came before, each with a space after it. */
+static const struct command *find_command(const struct command *const *list, const char *outer,
+                                          const char *name, struct error *error)
 {
     struct spelling spelling = {.typed = name};
-    for (size_t index = 0; index < COUNT_OF(commands); index++) {
-        if (strcmp(commands[index]->name, name) == 0)
-            return commands[index];
-        spelling_offer(&spelling, commands[index]->name);
+    for (; *list; list++) {
+        if (strcmp((*list)->name, name) == 0)
+            return *list;
+        spelling_offer(&spelling, (*list)->name);
     }
     if (name[0] == '-')
-        error_set(error, STATUS_USAGE, "the command comes before %s; see iidfinder --help", name);
-    error_set(error, STATUS_USAGE, "there is no command \"%s\"; did you mean \"%s\"?", name,
-              spelling.nearest);
+        error_set(error, STATUS_USAGE, "the command comes before %s; see iidfinder %s--help", name,
+                  outer);
+    error_set(error, STATUS_USAGE, "there is no command \"%s%s\"; did you mean \"%s%s\"?", outer,
+              name, outer, spelling.nearest);
     return NULL;
 }
 
-static bool check_usage(const struct command *command, const struct settings *settings,
-                        struct error *error)
+static bool check_usage(const struct command *command, const char *name,
+                        const struct settings *settings, struct error *error)
 {
     size_t operands = settings->operands.count;
     const char *problem = NULL;
-    if (command->required & TAKES_STAGING && !settings->staging)
+    if (command->needs_staging && !settings->staging)
         problem = "--staging is missing";
-    else if (command->required & TAKES_STORE && !settings->store)
+    else if (command->needs_store && !settings->store)
         problem = "--store is missing";
     else if (operands < command->least_operands)
         problem = "too few arguments";
     else if (operands > command->most_operands)
         problem = "too many arguments";
     return !problem ||
-           FAIL_USAGE(error, "%s; usage: iidfinder %s %s", problem, command->name, command->usage);
+           FAIL_USAGE(error, "%s; usage: iidfinder %s %s", problem, name, command->usage);
 }
 
-static void run(const struct command *command, int count, char **arguments, struct error *error)
+static void run(const struct command *command, const char *name, int count, char **arguments,
+                struct error *error)
 {
     struct settings settings = {0};
-    if (settings_read(&settings, command->name, command->groups, count, arguments, error)) {
+    if (settings_read(&settings, name, command->options, count, arguments, error)) {
         log_set_threshold(settings.quiet ? LEVEL_WARNING : LEVEL_NOTE);
         if (settings.help)
-            print_help(command);
-        else if (check_usage(command, &settings, error))
+            help_print_command(command, name, stdout);
+        else if (check_usage(command, name, &settings, error))
             command->run(&settings, error);
     }
     settings_free(&settings);
 }
 
+/* Follows the words down to a command that runs. */
+static void dispatch(char **word, char **end, struct error *error)
+{
+    struct arena arena = {0};
+    const struct command *command = NULL;
+    const char *name = "";
+    bool wants_help = false;
+    for (; word < end && (!command || command->subcommands) && !error->status; word++) {
+        const char *outer = command ? arena_format(&arena, "%s ", name) : "";
+        if (asks_for_help(*word))
+            wants_help = true;
+        else if ((command =
+                      find_command(command ? command->subcommands : commands, outer, *word, error)))
+            name = arena_format(&arena, "%s%s", outer, command->name);
+    }
+    if (command && (wants_help || command->subcommands)) {
+        help_print_command(command, name, wants_help ? stdout : stderr);
+        if (!wants_help)
+            error_set(error, STATUS_USAGE, "%s needs one of those commands after it", name);
+    } else if (command) {
+        run(command, name, (int)(end - word), word, error);
+    } else if (!error->status) {
+        help_print_overview(stdout);
+    }
+    arena_free(&arena);
+}
+
 int main(int count, char **arguments)
 {
     if (count < 2) {
-        print_overview(stderr);
+        help_print_overview(stderr);
         return STATUS_USAGE;
     }
     struct error error = {0};
-    const char *first = arguments[1];
-    bool wants_help = !strcmp(first, "--help") || !strcmp(first, "-h") || !strcmp(first, "help");
-    const struct command *command;
-    if (strcmp(first, "--version") == 0)
+    if (strcmp(arguments[1], "--version") == 0)
         puts("iidfinder " IIDFINDER_VERSION);
-    else if (wants_help && count == 2)
-        print_overview(stdout);
-    else if ((command = find_command(arguments[1 + wants_help], &error)) && wants_help)
-        print_help(command);
-    else if (command)
-        run(command, count - 2, arguments + 2, &error);
+    else
+        dispatch(arguments + 1, arguments + count, &error);
 
     if (fflush(stdout) != 0 || ferror(stdout))
         error_set(&error, STATUS_FAILED, "cannot write the output: %s", strerror(errno));

@@ -20,8 +20,8 @@ const struct command query_command = {
         "Examples:\n"
         "  iidfinder query --store store Customer 7 'SELECT decimal_sum(total) AS spent FROM "
         "orders'\n",
-    .groups = TAKES_STORE,
-    .required = TAKES_STORE,
+    .options = OPTIONS(&store_options),
+    .needs_store = true,
     .least_operands = 3,
     .most_operands = 3,
     .run = query,

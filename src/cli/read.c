@@ -4,10 +4,15 @@
 #include "cli/terminal.h"
 #include "query/instances.h"
 
+static const struct option_set get_options = {
+    OPTION_SET({"sync", NULL, OPTION_SWITCH, .help = "sync the instance first"}),
+    .size = sizeof(bool)};
+
 static void get(const struct settings *settings, struct error *error)
 {
     char *const *operands = settings->operands.items;
-    if (settings->sync && !request_sync(settings, operands[0], operands + 1, 1, error))
+    const bool *syncs = settings_of(settings, &get_options);
+    if (*syncs && !request_sync(settings, operands[0], operands + 1, 1, error))
         return;
     struct store *store = store_open_reader(settings->store, error);
     struct instances *instances = store ? instances_open(store) : NULL;
@@ -29,8 +34,9 @@ const struct command get_command = {
                "  iidfinder get --store store Customer 7\n"
                "  iidfinder get --store store District 1:4 | jq .orders\n"
                "  iidfinder get --config iidfinder.ini --sync Customer 7\n",
-    .groups = TAKES_STORE | TAKES_STAGING | TAKES_SOURCES | TAKES_MODE | FOR_GET,
-    .required = TAKES_STORE,
+    .options = OPTIONS(&staging_options, &store_options, &source_options, &get_options,
+                       &sync_mode_options),
+    .needs_store = true,
     .least_operands = 2,
     .most_operands = 2,
     .run = get,
@@ -53,8 +59,8 @@ const struct command dump_command = {
     .details = "All lines are as of one commit.\n\n"
                "Examples:\n"
                "  iidfinder dump --store store | jq 'select(.table == \"orders\") | .row'\n",
-    .groups = TAKES_STORE,
-    .required = TAKES_STORE,
+    .options = OPTIONS(&store_options),
+    .needs_store = true,
     .run = dump,
 };
 
@@ -66,11 +72,17 @@ static bool records_affected(const struct staging *staging, struct error *error)
     return FAIL_USAGE(error, "no LU records this; set recordAffected=\"true\" on an <lu>");
 }
 
+static const struct option_set affected_options = {
+    OPTION_SET({"since", "COMMIT", OPTION_NUMBER, .help = "only what later commits affected",
+                .most = INT64_MAX}),
+    .size = sizeof(int64_t)};
+
 static void affected(const struct settings *settings, struct error *error)
 {
+    const int64_t *since = settings_of(settings, &affected_options);
     struct store *store = store_open_reader(settings->store, error);
     if (store && records_affected(store->staging, error))
-        instances_list_affected(store, settings->since, stdout, error);
+        instances_list_affected(store, *since, stdout, error);
     store_close(store);
 }
 
@@ -82,7 +94,7 @@ const struct command affected_command = {
                "affected that table; pass the highest as --since to get only what is new.\n\n"
                "Examples:\n"
                "  iidfinder affected --store store --since 120\n",
-    .groups = TAKES_STORE | FOR_AFFECTED,
-    .required = TAKES_STORE,
+    .options = OPTIONS(&store_options, &affected_options),
+    .needs_store = true,
     .run = affected,
 };

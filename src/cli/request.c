@@ -1,55 +1,17 @@
 #include "cli/request.h"
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "cli/terminal.h"
-#include "engine/pipeline.h"
-#include "input/nothing.h"
+#include "cli/writer.h"
+#include "engine/sync_task.h"
 #include "query/instances.h"
 #include "query/sync_report.h"
 
-#include <unistd.h>
-
-enum {
-    BUSY_TIMEOUT_MS = 10000,
-    BUSY_PAUSE_US = 20000,
-};
-
-static bool sync_as_writer(const struct settings *settings, const struct staging *staging,
-                           struct sync_request *request, struct error *error)
-{
-    struct engine_settings only_requests = settings->engine;
-    only_requests.sync_mode = SYNC_OFF;
-    struct pipeline pipeline = {.engine =
-                                    engine_open(settings->store, staging, &only_requests, error)};
-    if (!pipeline.engine)
-        return false;
-    pipeline.stop = terminal_catch_stop();
-    pipeline.input = nothing_open();
-    syncer_add_request(pipeline.engine->syncer, request);
-    pipeline_run(&pipeline, error);
-    pipeline.input->close(pipeline.input);
-    engine_close(pipeline.engine);
-    return request->done || FAIL(error, "stopped before the end; what is left stays due");
-}
-
-/* A writer that is starting or stopping has the lock and no socket, for a moment. */
-static bool sync_somehow(const struct settings *settings, const struct staging *staging,
-                         struct sync_request *request, struct error *error)
-{
-    for (int64_t deadline_ms = 0; !control_request(settings->store, request);
-         usleep(BUSY_PAUSE_US)) {
-        struct error attempt = {0};
-        if (sync_as_writer(settings, staging, request, &attempt) && attempt.status == STATUS_OK)
-            break;
-        deadline_ms = deadline_ms ? deadline_ms : clock_steady_ms() + BUSY_TIMEOUT_MS;
-        if (!attempt.busy || clock_steady_ms() > deadline_ms) {
-            *error = attempt;
-            return false;
-        }
-    }
-    return true;
-}
+const struct option_set sync_mode_options = {
+    OPTION_SET({"mode", "MODE", OPTION_CHOICE,
+                .help = "on (default), off, or force to run all that decisions allow",
+                .words = sync_mode_names}),
+    .size = sizeof(enum sync_mode)};
 
 static void report_one(struct sync_report *report, const struct lu *lu, const char *iid,
                        struct error *error)
@@ -89,23 +51,23 @@ bool request_sync(const struct settings *settings, const char *lu, char *const *
     struct staging *given =
         store && settings->staging ? staging_load(settings->staging, error) : NULL;
     const struct staging *staging = given ? given : store ? store->staging : NULL;
-    struct sync_request request = {.force = settings->mode == SYNC_FORCE, .all = count == 0};
-    request.lu = error->status == STATUS_OK && staging ? staging_find_lu(staging, lu, error) : NULL;
-    for (size_t index = 0; index < count; index++)
-        LIST_ADD(request.iids, iids[index]);
-
-    if (request.lu &&
-        (settings->mode == SYNC_OFF || sync_somehow(settings, staging, &request, error))) {
+    const struct lu *unit =
+        error->status == STATUS_OK && staging ? staging_find_lu(staging, lu, error) : NULL;
+    const enum sync_mode *mode = settings_of(settings, &sync_mode_options);
+    struct buffer request = {0};
+    sync_task_pack(&request, lu, *mode == SYNC_FORCE, iids, count);
+    if (unit && (*mode == SYNC_OFF || writer_ask_once(settings, staging, &sync_task,
+                                                      buffer_slice(&request), NULL, error))) {
         struct sync_report report = {.store = store};
         store_begin_read(store);
-        LIST_EACH (iid, request.iids)
-            report_one(&report, request.lu, *iid, error);
-        if (request.all)
-            report_all(store, request.lu, error);
+        for (size_t index = 0; index < count; index++)
+            report_one(&report, unit, iids[index], error);
+        if (count == 0)
+            report_all(store, unit, error);
         sync_report_free(&report);
         db_commit(&store->db, error);
     }
-    free(request.iids.items);
+    buffer_free(&request);
     staging_free(given);
     store_close(store);
     return error->status == STATUS_OK;

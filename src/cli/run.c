@@ -1,6 +1,14 @@
 #include "cli/command.h"
 #include "cli/ingest.h"
 
+static const struct option_set run_options = {
+    OPTION_SET({"group", "NAME", OPTION_TEXT, SETTING(kafka.group),
+                .help = "the consumer group that lag tools see (default: iidfinder)"},
+               {"until-end", NULL, OPTION_SWITCH, SETTING(kafka.until_end),
+                .help = "stop at the topics' present end"},
+               {"accept-gap", NULL, OPTION_SWITCH, SETTING(kafka.accept_gap),
+                .help = "go on although messages were lost or a topic re-created"})};
+
 static struct input *open_kafka(const void *kafka, struct engine *engine, struct error *error)
 {
     return kafka_open(kafka, engine->staging, &engine->offsets, error);
@@ -21,7 +29,9 @@ const struct command run_command = {
         "Examples:\n"
         "  iidfinder run --staging staging.xml --store store --brokers localhost:9092\n"
         "  iidfinder run --config iidfinder.ini --until-end\n",
-    .groups = TAKES_STAGING | TAKES_STORE | TAKES_KAFKA | TAKES_ENGINE | TAKES_SOURCES | FOR_RUN,
-    .required = TAKES_STAGING | TAKES_STORE,
+    .options = OPTIONS(&staging_options, &store_options, &kafka_options, &run_options,
+                       &engine_options, &source_options),
+    .needs_staging = true,
+    .needs_store = true,
     .run = run,
 };

@@ -158,7 +158,7 @@ const struct command status_command = {
         "Examples:\n"
         "  iidfinder status --store store\n"
         "  iidfinder status --store store --json | jq .dead_letters\n",
-    .groups = TAKES_STORE | FOR_STATUS,
-    .required = TAKES_STORE,
+    .options = OPTIONS(&store_options, &json_options),
+    .needs_store = true,
     .run = show_status,
 };

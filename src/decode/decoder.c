@@ -11,8 +11,7 @@ struct decoder *decoder_new(const struct staging *staging, struct catalog *catal
     decoder->switcher = switcher;
     decoder->max_message_bytes = max_message_bytes;
     decoder->addresses = (struct address_book){.staging = staging, .catalog = catalog};
-    decoder->value_parser = json_parser_new();
-    decoder->key_parser = json_parser_new();
+    decoder->maxwell_parser = json_parser_new();
     decoder->readers = memory_new(staging->sources.count, sizeof(struct image_reader *));
     LIST_EACH (source, staging->sources)
         decoder->readers[(*source)->id] = image_reader_new(*source, catalog, &decoder->converter);
@@ -27,10 +26,10 @@ void decoder_free(struct decoder *decoder)
         image_reader_free(decoder->readers[(*source)->id]);
     free(decoder->readers);
     address_book_free(&decoder->addresses);
-    connect_free(&decoder->schemas);
+    payload_reader_free(&decoder->values);
+    payload_reader_free(&decoder->keys);
     converter_free(&decoder->converter);
-    json_parser_free(decoder->value_parser);
-    json_parser_free(decoder->key_parser);
+    json_parser_free(decoder->maxwell_parser);
     buffer_free(&decoder->key);
     buffer_free(&decoder->other_key);
     buffer_free(&decoder->output);
@@ -40,21 +39,21 @@ void decoder_free(struct decoder *decoder)
 
 static const char *read_event(struct decoder *decoder, const struct record *record)
 {
-    const char *problem = NULL;
-    const struct json *message = record->parsed;
-    if (!message && record->value.size) {
-        message = json_parse(decoder->value_parser, record->value, &problem);
-        if (!message)
-            return arena_format(&decoder->converter.arena, "not valid JSON: %s", problem);
-    }
-    if (message && !(message = connect_unwrap(&decoder->schemas, message, &decoder->types)))
-        return "the schema is not valid JSON";
-    decoder->is_tombstone = !message || message->kind == JSON_NULL;
+    struct payload value = {0};
+    if (record->parsed || record->value.size)
+        value = payload_read(&decoder->values, record->value, record->parsed,
+                             &decoder->converter.arena);
+    decoder->may_retry = value.may_pass;
+    if (value.problem)
+        return value.problem;
+    decoder->types = value.types;
+    decoder->is_tombstone = !value.json || value.json->kind == JSON_NULL;
     if (decoder->is_tombstone) {
         tombstones_read(decoder, record);
         return NULL;
     }
-    problem = formats_read(message, record, &decoder->converter.arena, &decoder->event);
+    const char *problem =
+        formats_read(value.json, record, &decoder->converter.arena, &decoder->event);
     decoder->deletes_by_tombstone = decoder->event.deletes_by_tombstone;
     if (decoder->event.types)
         decoder->types = decoder->event.types;
@@ -98,11 +97,11 @@ static const char *read_rows(struct decoder *decoder, const struct record *recor
 static void begin_message(struct decoder *decoder)
 {
     arena_reset(&decoder->converter.arena);
-    connect_trim(&decoder->schemas);
+
     decoder->address = NULL;
     decoder->types = NULL;
     decoder->passed_over = NULL;
-    decoder->repeats_delete = false;
+    decoder->repeats_delete = decoder->may_retry = false;
     decoder->delete_hash = 0;
     decoder->pending.count = decoder->output.size = 0;
 }
@@ -136,17 +135,31 @@ const char *decoder_read(struct decoder *decoder, const struct record *record, s
     problem = read_rows(decoder, record, batch);
     if (event->kind == EVENT_DELETE && record->partition)
         tombstones_pair(decoder, record);
+    if (decoder->may_retry)
+        return "its key cannot be read yet";
     return decoder->repeats_delete ? NULL : problem;
+}
+
+bool decoder_may_retry(const struct decoder *decoder)
+{
+    return decoder->may_retry;
+}
+
+static bool is_wanted(const struct record *record, size_t source)
+{
+    return !record->only_sources || bits_has(record->only_sources, source);
 }
 
 void decoder_accept(struct decoder *decoder, const struct record *record, struct batch *batch)
 {
     if (record->partition)
         record->partition->last_delete = decoder->delete_hash;
-    if (decoder->passed_over)
+    if (decoder->passed_over && !record->only_sources)
         tallies_add(&batch->passed_over, decoder->passed_over, 1);
     for (size_t index = 0; decoder->address && index < decoder->address->count; index++) {
         const struct target *target = &decoder->address->targets[index];
+        if (!is_wanted(record, target->source->id))
+            continue;
         struct batch_source *part = &batch->sources[target->source->id];
         part->ignored += decoder->repeats_delete;
         if (decoder->event.kind == EVENT_TRUNCATE) {
@@ -160,7 +173,9 @@ void decoder_accept(struct decoder *decoder, const struct record *record, struct
     struct slice output = buffer_slice(&decoder->output);
     LIST_EACH (pending, decoder->pending) {
         struct slice key = take_bytes(&output, pending->key_size);
-        batch_add_change(batch, pending->source, key, take_bytes(&output, pending->packed_size));
+        struct slice packed = take_bytes(&output, pending->packed_size);
+        if (is_wanted(record, pending->source))
+            batch_add_change(batch, pending->source, key, packed);
     }
 }
 

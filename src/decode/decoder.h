@@ -23,6 +23,8 @@ void decoder_free(struct decoder *decoder);
 /* Decodes a record. NULL, or why some or all of it cannot be applied. The batch gets no more than
  * the additions to the catalog until decoder_accept. */
 const char *decoder_read(struct decoder *decoder, const struct record *record, struct batch *batch);
+/* Whether that problem may pass, so that the record should be read again later. */
+bool decoder_may_retry(const struct decoder *decoder);
 /* Puts into the batch what could be applied of the record that was just read. */
 void decoder_accept(struct decoder *decoder, const struct record *record, struct batch *batch);
 

@@ -5,6 +5,7 @@
 #include "batch/change.h"
 #include "decode/address.h"
 #include "decode/decoder.h"
+#include "decode/payload.h"
 
 /* A change that waits for decoder_accept. Its key and packed form lie in the decoder's `output`. */
 struct pending {
@@ -17,10 +18,10 @@ struct decoder {
     size_t max_message_bytes;
     struct switcher *switcher;
     struct address_book addresses;
-    struct connect_schemas schemas;
+    struct payload_reader values, keys;
     struct converter converter;
     struct image_reader **readers; /* by source */
-    struct json_parser *value_parser, *key_parser;
+    struct json_parser *maxwell_parser;
     struct buffer key, other_key;
     bool deletes_by_tombstone; /* the last row came in a form that has no other sign of a delete */
 
@@ -30,6 +31,7 @@ struct decoder {
     const struct address *address;
     const char *passed_over;
     bool is_tombstone, repeats_delete;
+    bool may_retry;
     uint64_t delete_hash;
     LIST(struct pending) pending;
     struct buffer output;

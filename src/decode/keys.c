@@ -9,10 +9,12 @@
 /* Reads a message key or a header that holds one. `scalar` gets a key that is not an object. */
 static struct image parse_key(struct decoder *decoder, struct slice text, struct json *scalar)
 {
-    struct image image = {0};
-    const char *problem;
-    const struct json *json = text.size ? json_parse(decoder->key_parser, text, &problem) : NULL;
-    json = json ? connect_unwrap(&decoder->schemas, json, &image.types) : NULL;
+    struct payload key = {0};
+    if (text.size)
+        key = payload_read(&decoder->keys, text, NULL, &decoder->converter.arena);
+    decoder->may_retry |= key.may_pass;
+    struct image image = {.types = key.types};
+    const struct json *json = key.json;
     struct value number;
     if (json_is(json, JSON_NUMBER) && !number_parse(json->text, &decoder->converter.arena, &number))
         json = NULL;

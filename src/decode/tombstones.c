@@ -7,7 +7,7 @@ void tombstones_read(struct decoder *decoder, const struct record *record)
 {
     decoder->event = (struct event){.kind = EVENT_DELETE, .arena = &decoder->converter.arena};
     if (record->partition || record->key.data) {
-        maxwell_read_key(record->key, decoder->value_parser, &decoder->event);
+        maxwell_read_key(record->key, decoder->maxwell_parser, &decoder->event);
         return;
     }
     decoder->event.kind = EVENT_OTHER;

@@ -7,14 +7,12 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-/* A request is the LU's number, these flags and each IID, and ends when the client stops writing.
- * The answer is one byte. */
+/* A request is the name of a kind of task, a size and that kind's own bytes, and ends when the
+ * client stops writing. The answer is a status, a message and the task's own bytes. */
 enum {
-    FLAG_FORCE = 1,
-    FLAG_ALL = 2,
     BACKLOG = 128,
-    READ_BYTES = 4096,
-    MAX_REQUEST_BYTES = 16 * MIB,
+    READ_BYTES = 64 * KIB,
+    MAX_REQUEST_BYTES = 2 * MAX_LINE_BYTES,
 };
 
 static const char socket_name[] = "control";
@@ -22,12 +20,12 @@ static const char socket_name[] = "control";
 struct client {
     int descriptor;
     struct buffer bytes;
-    bool submitted;
-    struct sync_request request;
+    struct task *task;
 };
 
 struct control {
-    const struct staging *staging;
+    struct engine *engine;
+    const struct task_kind *const *kinds;
     int folder, listener;
     LIST(struct client *) clients;
 };
@@ -40,11 +38,13 @@ static struct sockaddr_un address_in(int folder)
     return address;
 }
 
-struct control *control_listen(const char *folder, const struct staging *staging,
+struct control *control_listen(struct engine *engine, const struct task_kind *const *kinds,
                                struct error *error)
 {
+    const char *folder = engine->folder;
     struct control *control = memory_new(1, sizeof *control);
-    control->staging = staging;
+    control->engine = engine;
+    control->kinds = kinds;
     control->folder = open(folder, O_PATH | O_CLOEXEC);
     control->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     struct sockaddr_un address = address_in(control->folder);
@@ -61,8 +61,8 @@ struct control *control_listen(const char *folder, const struct staging *staging
 static void client_free(struct client *client)
 {
     close(client->descriptor);
+    task_free(client->task);
     buffer_free(&client->bytes);
-    free(client->request.iids.items);
     free(client);
 }
 
@@ -79,45 +79,61 @@ void control_close(struct control *control)
     free(control);
 }
 
-static bool parse_request(const struct staging *staging, struct client *client)
+/* Appends what has come. 0 at the end, or else why there is no more. */
+static int read_available(int descriptor, struct buffer *bytes)
 {
-    struct slice rest = buffer_slice(&client->bytes);
-    size_t lu = take_varint(&rest);
-    if (rest.size == 0 || lu >= staging->lus.count)
-        return false;
-    unsigned flags = take_byte(&rest);
-    client->request = (struct sync_request){
-        .lu = staging->lus.items[lu], .force = flags & FLAG_FORCE, .all = flags & FLAG_ALL};
-    while (rest.size) {
-        struct slice iid = take_sized(&rest);
-        if (iid.size == 0 || iid.data[iid.size - 1] != '\0')
-            return false;
-        LIST_ADD(client->request.iids, iid.data);
-    }
-    return true;
+    for (ssize_t size; bytes->size <= MAX_REQUEST_BYTES; bytes->size += (size_t)size)
+        if ((size = read(descriptor, buffer_room(bytes, READ_BYTES), READ_BYTES)) <= 0)
+            return size ? errno : 0;
+    return EMSGSIZE;
+}
+
+static void send_answer(const struct client *client, const struct error *error, struct slice answer)
+{
+    struct buffer bytes = {0};
+    buffer_add_byte(&bytes, error->status);
+    buffer_add_string(&bytes, error->message);
+    buffer_add_sized(&bytes, answer);
+    send(client->descriptor, bytes.data, bytes.size, MSG_NOSIGNAL);
+    buffer_free(&bytes);
+}
+
+static bool open_task(const struct control *control, struct client *client)
+{
+    struct error error = {0};
+    struct slice request = buffer_slice(&client->bytes);
+    const char *name = take_string(&request);
+    uint64_t size = take_varint(&request);
+    if (size != request.size)
+        return false; /* the client died half way */
+    const struct task_kind *const *kind = control->kinds;
+    while (*kind && strcmp((*kind)->name, name) != 0)
+        kind++;
+    if (*kind)
+        client->task = (*kind)->open(control->engine, request, &error);
+    else
+        error_set(&error, STATUS_FAILED, "the running writer cannot do \"%s\"", name);
+    if (client->task)
+        tasks_add(&control->engine->tasks, client->task);
+    else
+        send_answer(client, &error, slice_of(""));
+    return client->task != NULL;
 }
 
 /* Whether to keep the client. */
-static bool serve_client(const struct control *control, struct client *client,
-                         struct syncer *syncer)
+static bool serve_client(const struct control *control, struct client *client)
 {
-    while (!client->submitted) {
-        ssize_t size =
-            read(client->descriptor, buffer_room(&client->bytes, READ_BYTES), READ_BYTES);
-        if (size < 0 || client->bytes.size > MAX_REQUEST_BYTES)
-            return size < 0 && errno == EAGAIN;
-        client->bytes.size += (size_t)size;
-        if (size == 0 && !parse_request(control->staging, client))
-            return false;
-        if ((client->submitted = size == 0))
-            syncer_add_request(syncer, &client->request);
+    if (!client->task) {
+        int code = read_available(client->descriptor, &client->bytes);
+        return code ? code == EAGAIN : open_task(control, client);
     }
-    if (client->request.done)
-        send(client->descriptor, "", 1, MSG_NOSIGNAL);
-    return !client->request.done;
+    if (!tasks_end_if_done(&control->engine->tasks, client->task, control->engine))
+        return true;
+    send_answer(client, &client->task->error, buffer_slice(&client->task->answer));
+    return false;
 }
 
-void control_serve(struct control *control, struct syncer *syncer)
+bool control_serve(struct control *control)
 {
     for (int descriptor; (descriptor = accept4(control->listener, NULL, NULL,
                                                SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;) {
@@ -127,31 +143,46 @@ void control_serve(struct control *control, struct syncer *syncer)
     }
     size_t kept = 0;
     LIST_EACH (client, control->clients) {
-        if (serve_client(control, *client, syncer))
+        if (serve_client(control, *client))
             control->clients.items[kept++] = *client;
         else
             client_free(*client);
     }
     control->clients.count = kept;
+    return kept > 0;
 }
 
-bool control_request(const char *folder, const struct sync_request *request)
+static bool send_all(int descriptor, struct slice bytes)
 {
-    struct buffer bytes = {0};
-    buffer_add_varint(&bytes, request->lu->id);
-    buffer_add_byte(&bytes, (request->force ? FLAG_FORCE : 0) | (request->all ? FLAG_ALL : 0));
-    LIST_EACH (iid, request->iids)
-        buffer_add_sized(&bytes, (struct slice){*iid, strlen(*iid) + 1});
+    for (ssize_t size; bytes.size; bytes = slice_from(bytes, (size_t)size))
+        if ((size = send(descriptor, bytes.data, bytes.size, MSG_NOSIGNAL)) < 0)
+            return false;
+    return true;
+}
 
+bool control_request(const char *folder, const struct task_kind *kind, struct slice request,
+                     struct buffer *answer, struct error *error)
+{
     int place = open(folder, O_PATH | O_CLOEXEC);
     int writer = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     struct sockaddr_un address = address_in(place);
-    char answer;
+    struct buffer head = {0};
+    buffer_add_string(&head, kind->name);
+    buffer_add_varint(&head, request.size);
+    struct buffer reply = {0};
     bool met = connect(writer, (struct sockaddr *)&address, sizeof address) == 0 &&
-               send(writer, bytes.data, bytes.size, MSG_NOSIGNAL) == (ssize_t)bytes.size &&
-               shutdown(writer, SHUT_WR) == 0 && read(writer, &answer, 1) == 1;
+               send_all(writer, buffer_slice(&head)) && send_all(writer, request) &&
+               shutdown(writer, SHUT_WR) == 0 && read_available(writer, &reply) == 0 && reply.size;
     close(writer);
     close(place);
-    buffer_free(&bytes);
+    struct slice rest = buffer_slice(&reply);
+    enum status status = (enum status)take_byte(&rest);
+    const char *message = take_string(&rest);
+    if (met && status != STATUS_OK)
+        error_set(error, status, "%s", message);
+    if (met && answer)
+        buffer_add(answer, take_sized(&rest));
+    buffer_free(&head);
+    buffer_free(&reply);
     return met;
 }

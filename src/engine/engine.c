@@ -70,6 +70,7 @@ void engine_close(struct engine *engine)
     store_close(engine->store);
     switch_close(engine->switcher);
     batch_free(engine->batch);
+    tasks_free(&engine->tasks);
     decoder_free(engine->decoder);
     catalog_free(&engine->catalog);
     offsets_free(&engine->offsets);
@@ -77,26 +78,29 @@ void engine_close(struct engine *engine)
     free(engine);
 }
 
-bool engine_take(struct engine *engine, const struct record *record, struct error *error)
+enum taking engine_take(struct engine *engine, const struct record *record, struct error *error)
 {
     struct batch *batch = engine->batch;
     const char *problem = decoder_read(engine->decoder, record, batch);
-    if (problem && engine->settings.stop_on_error) {
+    if (problem && decoder_may_retry(engine->decoder))
+        return TAKE_LATER;
+    if (problem && engine->settings.on_error == ON_ERROR_STOP) {
         const char *origin = record_origin(record, &batch->arena);
         if (record->file && record->partition)
             origin = arena_format(&batch->arena, "%s:%lld: %s", record->file,
                                   (long long)record->line, origin);
-        return FAIL(error,
-                    "%s: %s. Stopped before it; without --on-error stop it would be kept as a "
-                    "dead letter",
-                    origin, problem);
+        error_set(error, STATUS_FAILED,
+                  "%s: %s. Stopped before it; without --on-error stop it would be kept as a "
+                  "dead letter",
+                  origin, problem);
+        return TAKE_FAILED;
     }
     if (problem)
         dead_letter_add(batch, engine->staging, record, problem,
                         (size_t)engine->settings.max_message_mb * MIB);
     decoder_accept(engine->decoder, record, batch);
     batch->messages++;
-    return true;
+    return TAKEN;
 }
 
 bool engine_take_extraction(struct engine *engine)
@@ -161,6 +165,9 @@ bool engine_commit(struct engine *engine, struct batch *batch, struct error *err
     counts_write(&engine->store->counts, &engine->store->db);
     LIST_EACH (fetch, batch->extractions)
         fetcher_confirm_extraction(engine->fetcher, *fetch);
+    LIST_EACH (errand, batch->errands)
+        (*errand)->run(*errand, engine->store);
+    tasks_work(&engine->tasks, engine);
     int64_t applying_ms = clock_steady_ms() - started_ms;
     syncer_work(engine->syncer,
                 batch->behind ? applying_ms / SYNC_SHARE_WHEN_BEHIND : SYNC_BUDGET_MS + applying_ms,
@@ -176,9 +183,15 @@ bool engine_commit(struct engine *engine, struct batch *batch, struct error *err
     return true;
 }
 
-bool engine_sync(struct engine *engine, int64_t budget_ms, struct error *error)
+bool engine_has_work(struct engine *engine)
+{
+    return tasks_have_work(&engine->tasks) || syncer_has_work(engine->syncer);
+}
+
+bool engine_work(struct engine *engine, int64_t budget_ms, struct error *error)
 {
     store_begin_write(engine->store);
+    tasks_work(&engine->tasks, engine);
     syncer_work(engine->syncer, budget_ms, false);
     return store_commit(engine->store, error);
 }

@@ -1,13 +1,19 @@
 /* The main job, without threads: records in, batches committed. The intake half (engine_take and
- * engine_seal) and the writing half (engine_commit) share only the fetcher, so each can have a
- * thread. */
+ * engine_seal) and the writing half (engine_commit) share only the fetcher and the tasks, so each
+ * can have a thread. */
 #pragma once
 
 #include "batch/record.h"
+#include "engine/tasks.h"
 #include "sync/syncer.h"
 
+enum error_policy {
+    ON_ERROR_DEAD_LETTER,
+    ON_ERROR_STOP,
+};
+
 struct engine_settings {
-    bool stop_on_error; /* rather than make a dead letter */
+    enum error_policy on_error;
     int64_t max_message_mb;
     int64_t batch_mb;
     int64_t batch_messages; /* 0 for no limit */
@@ -29,7 +35,8 @@ struct engine {
     struct engine_settings settings;
     const struct staging *staging;
     const char *folder;
-    struct fetcher *fetcher; /* for both halves */
+    struct fetcher *fetcher;
+    struct tasks tasks;
 
     /* Intake. */
     struct offsets offsets;
@@ -52,8 +59,14 @@ struct engine *engine_open(const char *folder, const struct staging *staging,
                            const struct engine_settings *settings, struct error *error);
 void engine_close(struct engine *engine);
 
-/* Adds a record to the open batch. Fails only with `stop_on_error`, and then adds nothing. */
-bool engine_take(struct engine *engine, const struct record *record, struct error *error);
+enum taking {
+    TAKEN,
+    TAKE_LATER,  /* something that decoding needs is out of reach for now */
+    TAKE_FAILED, /* only by ON_ERROR_STOP */
+};
+
+/* Adds a record to the open batch, or else adds nothing. */
+enum taking engine_take(struct engine *engine, const struct record *record, struct error *error);
 /* Adds the rows of one finished extraction, if there is one. */
 bool engine_take_extraction(struct engine *engine);
 bool engine_batch_is_full(const struct engine *engine);
@@ -63,5 +76,6 @@ struct batch *engine_seal(struct engine *engine);
 /* Applies a batch, syncs for a while, and commits. After a failure of these two, the store is as
  * it was, and the engine can only be closed. */
 bool engine_commit(struct engine *engine, struct batch *batch, struct error *error);
-/* The same with no batch, for when the syncer has work. */
-bool engine_sync(struct engine *engine, int64_t budget_ms, struct error *error);
+/* The same with no batch, for when engine_has_work. */
+bool engine_work(struct engine *engine, int64_t budget_ms, struct error *error);
+bool engine_has_work(struct engine *engine);

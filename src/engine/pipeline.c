@@ -2,8 +2,9 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/thread.h"
 
-#include <pthread.h>
+#include <unistd.h>
 
 enum {
     /* While behind, how long a writer with nothing to do lets the batch grow. It starts short, so
@@ -43,7 +44,8 @@ struct run {
 static bool has_news(const struct pipeline *pipeline)
 {
     const struct batch *batch = pipeline->engine->batch;
-    return batch->messages || batch->extractions.count || pipeline->input->moved;
+    return batch->messages || batch->extractions.count || batch->errands.count ||
+           pipeline->input->moved;
 }
 
 /* Waits for the writer to finish its batch, so that there are never more than two. */
@@ -70,7 +72,8 @@ static void hand_over(struct run *run, bool behind)
 static void mind_the_time(struct run *run, bool idle)
 {
     struct pipeline *pipeline = run->pipeline;
-    while (engine_take_extraction(pipeline->engine))
+    while (engine_take_extraction(pipeline->engine) ||
+           tasks_gather_one(&pipeline->engine->tasks, pipeline->engine))
         if (engine_batch_is_full(pipeline->engine))
             hand_over(run, !idle);
     int64_t now_ms = clock_steady_ms();
@@ -93,7 +96,28 @@ static void mind_the_time(struct run *run, bool idle)
 
 static int idle_wait_ms(const struct pipeline *pipeline)
 {
-    return has_news(pipeline) || fetcher_is_busy(pipeline->engine->fetcher) ? 1 : IDLE_WAIT_MS;
+    const struct engine *engine = pipeline->engine;
+    bool busy =
+        has_news(pipeline) || fetcher_is_busy(engine->fetcher) || tasks_expect_more(&engine->tasks);
+    return busy ? 1 : IDLE_WAIT_MS;
+}
+
+static bool is_stopping(const struct run *run)
+{
+    return *run->pipeline->stop || run->writer_done;
+}
+
+/* While a record has to wait, those before it are committed. */
+static bool take_record(struct run *run, const struct record *record)
+{
+    enum taking taking;
+    while ((taking = engine_take(run->pipeline->engine, record, &run->reader_error)) ==
+               TAKE_LATER &&
+           !is_stopping(run)) {
+        mind_the_time(run, true);
+        usleep(LOOK_EVERY_MS * 1000);
+    }
+    return taking == TAKEN;
 }
 
 static void read_records(struct run *run)
@@ -101,14 +125,14 @@ static void read_records(struct run *run)
     struct pipeline *pipeline = run->pipeline;
     struct input *input = pipeline->input;
     int wait_ms = 0;
-    while (!*pipeline->stop && !run->writer_done) {
+    while (!is_stopping(run)) {
         struct record record;
         enum input_status status = input->next(input, wait_ms, &record, &run->reader_error);
         run->reached_end = status == INPUT_END;
         if (status == INPUT_END || status == INPUT_FAILED)
             return;
         if (status == INPUT_RECORD) {
-            if (!engine_take(pipeline->engine, &record, &run->reader_error))
+            if (!take_record(run, &record))
                 return;
             input->accept(input, &record);
             if (engine_batch_is_full(pipeline->engine))
@@ -186,18 +210,21 @@ static void write_batches(struct run *run, struct error *error)
     struct engine *engine = pipeline->engine;
     int64_t dead_letters = 0;
     for (bool input_done = false, fine = true; fine;) {
-        control_serve(run->control, engine->syncer);
+        bool serving = control_serve(run->control);
         syncer_stop_clock(engine->syncer, input_done);
-        pipeline->finished = input_done && run->reached_end && syncer_is_settled(engine->syncer);
+        pipeline->finished = input_done && run->reached_end && !engine->tasks.all.count &&
+                             syncer_is_settled(engine->syncer);
         if (input_done && (pipeline->finished || !run->reached_end || *pipeline->stop))
             break;
-        bool has_work = syncer_has_work(engine->syncer);
-        int wait_ms = has_work ? 0 : fetcher_is_busy(engine->fetcher) ? 1 : LOOK_EVERY_MS;
+        bool has_work = engine_has_work(engine);
+        int wait_ms = has_work                                      ? 0
+                      : serving || fetcher_is_busy(engine->fetcher) ? 1
+                                                                    : LOOK_EVERY_MS;
         struct batch *batch = await_batch(run, wait_ms, &input_done);
         if (batch && (fine = engine_commit(engine, batch, error)))
             log_dead_letters(batch, &dead_letters);
         else if (!batch && has_work)
-            fine = engine_sync(engine, input_done ? LAST_SYNC_SLICE_MS : SYNC_SLICE_MS, error);
+            fine = engine_work(engine, input_done ? LAST_SYNC_SLICE_MS : SYNC_SLICE_MS, error);
         if (fine && pipeline->input->committed)
             pipeline->input->committed(pipeline->input, batch ? &batch->offsets : NULL);
         batch_free(batch);
@@ -217,17 +244,15 @@ bool pipeline_run(struct pipeline *pipeline, struct error *error)
         .batch_started_ms = clock_steady_ms(),
         .patience_ms = FIRST_PATIENCE_MS,
     };
-    if (!(run.control = control_listen(pipeline->engine->folder, pipeline->engine->staging, error)))
+    if (!(run.control = control_listen(pipeline->engine, pipeline->tasks, error)))
         return false;
     pthread_t reader;
-    int code = pthread_create(&reader, NULL, reader_main, &run);
-    if (code == 0) {
-        write_batches(&run, error);
-        pthread_join(reader, NULL);
-    } else {
-        error_set(error, STATUS_FAILED, "cannot start a thread: %s", strerror(code));
-    }
+    thread_start(&reader, reader_main, &run);
+    write_batches(&run, error);
+    pthread_join(reader, NULL);
     batch_free(run.ready);
+    /* The open batch may refer to tasks, which end with the control socket. */
+    batch_free(engine_seal(pipeline->engine));
     control_close(run.control);
     if (run.reader_error.status != STATUS_OK)
         error_set(error, run.reader_error.status, "%s", run.reader_error.message);

@@ -2,5 +2,7 @@
 
 #include "input/input.h"
 
-/* An input that is at its end, for a writer that has only syncs to run. */
-struct input *nothing_open(void);
+#include <stdatomic.h>
+
+/* An input with no records, which ends once the flag is set. */
+struct input *nothing_open(const atomic_bool *ends);

@@ -1,0 +1,50 @@
+#include "cli/help.h"
+
+enum {
+    COMMAND_WIDTH = 14,
+    FLAG_WIDTH = 23,
+};
+
+static void print_commands(const struct command *const *list, FILE *file)
+{
+    fputs("\nCommands:\n", file);
+    for (; *list; list++)
+        fprintf(file, "  %-*s%s\n", COMMAND_WIDTH, (*list)->name, (*list)->summary);
+}
+
+static void print_options(const struct option_set *set, FILE *file)
+{
+    for (const struct option *option = set->options; option < set->options + set->count; option++)
+        fprintf(file, "  --%s %-*s%s\n", option->name, FLAG_WIDTH - (int)strlen(option->name),
+                option->argument ? option->argument : "", option->help);
+}
+
+void help_print_overview(FILE *file)
+{
+    fputs(
+        "iidfinder keeps each business entity current in SQLite, from a stream of row changes.\n\n"
+        "Usage: iidfinder COMMAND [OPTION]...\n",
+        file);
+    print_commands(commands, file);
+    fputs("\nExamples:\n"
+          "  iidfinder run --staging staging.xml --store store --brokers localhost:9092\n"
+          "  iidfinder get --store store Customer 7\n"
+          "  iidfinder replay --help\n\n"
+          "Exit status: 0 done, 1 failed, 2 wrong usage or configuration,\n"
+          "3 done but with new dead letters, 4 no such instance.\n",
+          file);
+}
+
+void help_print_command(const struct command *command, const char *name, FILE *file)
+{
+    fprintf(file, "Usage: iidfinder %s %s\n\n%s.\n%s", name, command->usage, command->summary,
+            command->details);
+    if (command->subcommands) {
+        print_commands(command->subcommands, file);
+        return;
+    }
+    fputs("\nOptions:\n", file);
+    for (const struct option_set *const *set = command->options; *set; set++)
+        print_options(*set, file);
+    print_options(&common_options, file);
+}

@@ -1,0 +1,111 @@
+#include "cli/writer.h"
+
+#include "base/clock.h"
+#include "base/thread.h"
+#include "cli/terminal.h"
+#include "engine/pipeline.h"
+#include "engine/sync_task.h"
+#include "input/nothing.h"
+
+#include <unistd.h>
+
+enum {
+    BUSY_TIMEOUT_MS = 10000,
+    BUSY_PAUSE_US = 20000,
+    START_PAUSE_US = 200,
+};
+
+const struct task_kind *const writer_tasks[] = {
+    &sync_task,
+    NULL,
+};
+
+struct writer {
+    const struct settings *settings;
+    const struct staging *staging;
+
+    /* Of one that this process has started. */
+    struct pipeline pipeline;
+    pthread_t thread;
+    atomic_bool dismissed, ended;
+    struct error error;
+};
+
+struct writer *writer_open(const struct settings *settings, const struct staging *staging)
+{
+    struct writer *writer = memory_new(1, sizeof *writer);
+    writer->settings = settings;
+    writer->staging = staging;
+    return writer;
+}
+
+static void *writer_main(void *argument)
+{
+    struct writer *writer = argument;
+    pipeline_run(&writer->pipeline, &writer->error);
+    writer->ended = true;
+    return NULL;
+}
+
+static bool start_own(struct writer *writer, struct error *error)
+{
+    struct engine_settings only_tasks = writer->settings->engine;
+    only_tasks.sync_mode = SYNC_OFF;
+    struct engine *engine =
+        engine_open(writer->settings->store, writer->staging, &only_tasks, error);
+    if (!engine)
+        return false;
+    writer->pipeline = (struct pipeline){.engine = engine,
+                                         .input = nothing_open(&writer->dismissed),
+                                         .stop = terminal_catch_stop(),
+                                         .tasks = writer_tasks};
+    thread_start(&writer->thread, writer_main, writer);
+    return true;
+}
+
+void writer_close(struct writer *writer)
+{
+    if (writer && writer->pipeline.engine) {
+        writer->dismissed = true;
+        pthread_join(writer->thread, NULL);
+        writer->pipeline.input->close(writer->pipeline.input);
+        engine_close(writer->pipeline.engine);
+    }
+    free(writer);
+}
+
+/* A writer that is starting or stopping has the lock and no socket, for a moment. */
+bool writer_ask(struct writer *writer, const struct task_kind *kind, struct slice request,
+                struct buffer *answer, struct error *error)
+{
+    int64_t deadline_ms = 0;
+    while (!control_request(writer->settings->store, kind, request, answer, error)) {
+        struct error attempt = {0};
+        if (writer->ended)
+            return FAIL(error, "%s",
+                        writer->error.status
+                            ? writer->error.message
+                            : "stopped before the end; the same command carries on");
+        if (writer->pipeline.engine || start_own(writer, &attempt)) {
+            usleep(START_PAUSE_US);
+            continue;
+        }
+        deadline_ms = deadline_ms ? deadline_ms : clock_steady_ms() + BUSY_TIMEOUT_MS;
+        if (!attempt.busy || clock_steady_ms() > deadline_ms) {
+            *error = attempt;
+            return false;
+        }
+        usleep(BUSY_PAUSE_US);
+    }
+    return error->status == STATUS_OK;
+}
+
+bool writer_ask_once(const struct settings *settings, const struct staging *staging,
+                     const struct task_kind *kind, struct slice request, struct buffer *answer,
+                     struct error *error)
+{
+    struct writer *writer = writer_open(settings, staging);
+    bool done = writer_ask(writer, kind, request, answer, error);
+    writer_close(writer);
+    return done;
+}
