@@ -1,0 +1,88 @@
+#include "store/letters.h"
+
+enum {
+    LOOKS_BEFORE_PAUSE = 100000
+};
+
+enum letter_column {
+    COLUMN_ID,
+    COLUMN_ORIGIN,
+    COLUMN_REASON,
+    COLUMN_TOPIC,
+    COLUMN_PARTITION,
+    COLUMN_OFFSET,
+    COLUMN_AT,
+};
+
+static int64_t integer_or_minus_one(sqlite3_stmt *query, int column)
+{
+    return sqlite3_column_type(query, column) == SQLITE_NULL ? -1
+                                                             : sqlite3_column_int64(query, column);
+}
+
+static struct kept_letter read_letter(sqlite3_stmt *query)
+{
+    return (struct kept_letter){
+        .id = sqlite3_column_int64(query, COLUMN_ID),
+        .at_ms = sqlite3_column_int64(query, COLUMN_AT),
+        .letter.origin = db_column_text(query, COLUMN_ORIGIN),
+        .letter.reason = db_column_text(query, COLUMN_REASON),
+        .letter.topic = (const char *)sqlite3_column_text(query, COLUMN_TOPIC),
+        .letter.partition = (int32_t)integer_or_minus_one(query, COLUMN_PARTITION),
+        .letter.offset = integer_or_minus_one(query, COLUMN_OFFSET),
+    };
+}
+
+static bool lets_through(const struct letter_filter *filter, const struct kept_letter *kept)
+{
+    return kept->at_ms >= filter->since_ms &&
+           (!filter->before_ms || kept->at_ms < filter->before_ms) &&
+           (!filter->origin || strcasestr(kept->letter.origin, filter->origin)) &&
+           (!filter->reason || strcasestr(kept->letter.reason, filter->reason));
+}
+
+bool letter_walk_next(struct letter_walk *walk)
+{
+    struct letter_filter *filter = &walk->filter;
+    if (!walk->query)
+        walk->query = db_query(walk->db,
+                               "SELECT id, origin, reason, topic, partition, offset, at_ms"
+                               " FROM _dead_letter WHERE id > ? AND id <= ? ORDER BY id",
+                               "ii", filter->after, filter->last ? filter->last : INT64_MAX);
+    while (!walk->ended && walk->looked_at++ < LOOKS_BEFORE_PAUSE) {
+        if ((walk->ended = !db_step(walk->db, walk->query)))
+            break;
+        walk->at = read_letter(walk->query);
+        filter->after = walk->at.id;
+        if (lets_through(filter, &walk->at))
+            return true;
+    }
+    letter_walk_pause(walk);
+    return false;
+}
+
+static struct slice bytes_or_none(sqlite3_stmt *query, int column)
+{
+    return sqlite3_column_type(query, column) == SQLITE_NULL ? (struct slice){0}
+                                                             : db_column_bytes(query, column);
+}
+
+void letter_walk_read_bytes(struct letter_walk *walk)
+{
+    sqlite3_reset(walk->bytes);
+    walk->bytes = db_query(walk->db, "SELECT headers, key, value FROM _dead_letter WHERE id = ?",
+                           "i", walk->at.id);
+    if (!db_step(walk->db, walk->bytes))
+        return;
+    walk->at.letter.headers = bytes_or_none(walk->bytes, 0);
+    walk->at.letter.key = bytes_or_none(walk->bytes, 1);
+    walk->at.letter.value = bytes_or_none(walk->bytes, 2);
+}
+
+void letter_walk_pause(struct letter_walk *walk)
+{
+    sqlite3_reset(walk->query);
+    sqlite3_reset(walk->bytes);
+    walk->query = walk->bytes = NULL;
+    walk->looked_at = 0;
+}
