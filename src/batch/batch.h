@@ -24,6 +24,7 @@ struct dead_letter {
     int64_t offset;
     struct slice key, value, headers;
     uint64_t digest; /* the same for the same message from the same place */
+    bool damaged;    /* these bytes are not the whole message, so it cannot be retried */
 };
 
 struct new_column {
@@ -54,6 +55,7 @@ struct batch {
 
     LIST(struct new_column) columns;
     LIST(struct upstream) upstreams;
+    int64_t letters_before; /* the ids of its dead letters count on from this */
     LIST(struct dead_letter) dead_letters;
     LIST(struct fetch *) extractions; /* whose rows are all in the batch; not owned */
     LIST(struct errand *) errands;
@@ -66,6 +68,11 @@ void batch_free(struct batch *batch);
 void batch_add_change(struct batch *batch, size_t source, struct slice key, struct slice packed);
 /* Puts each source's changes in the order in which to apply them. Call it once. */
 void batch_arrange(struct batch *batch);
+
+static inline int64_t batch_last_letter(const struct batch *batch)
+{
+    return batch->letters_before + (int64_t)batch->dead_letters.count;
+}
 
 static inline size_t batch_bytes(const struct batch *batch)
 {

@@ -15,6 +15,7 @@ struct record {
     int64_t offset;
     const char *file; /* NULL if not from one */
     int64_t line;
+    int64_t letter; /* the id of the dead letter that it retries, or 0 */
 
     struct slice key, value;
     const struct header *headers;

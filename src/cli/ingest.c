@@ -93,10 +93,10 @@ static void run_pipeline(const struct settings *settings, struct pipeline *pipel
         error_set(error, STATUS_FAILED, "stopped before the end; the same command carries on");
     if (dead_letters)
         error_set(error, STATUS_DEAD_LETTERS,
-                  "%s new dead letter%s; see them with: sqlite3 %s 'SELECT origin, reason FROM "
-                  "_dead_letter'",
+                  "%s new dead letter%s; see: iidfinder dead-letters list --store %s (then show, "
+                  "retry or drop)",
                   terminal_number(dead_letters).text, terminal_plural(dead_letters),
-                  pipeline->engine->store->db.path);
+                  settings->store);
 }
 
 void ingest(const struct settings *settings, input_opener *open_input, const void *input_settings,

@@ -51,6 +51,7 @@ static bool start_own(struct writer *writer, struct error *error)
 {
     struct engine_settings only_tasks = writer->settings->engine;
     only_tasks.sync_mode = SYNC_OFF;
+    only_tasks.remember_deletes_ms = INT64_MAX; /* the consumer's own setting is not known here */
     struct engine *engine =
         engine_open(writer->settings->store, writer->staging, &only_tasks, error);
     if (!engine)

@@ -58,6 +58,7 @@ const char *changes_load(struct decoder *decoder, const struct source *source,
 {
     struct change change = {
         .kind = CHANGE_LOAD, .stamp.partition = NO_PARTITION, .read_after = read_after};
+    change.stamp.letters_before = batch_last_letter(batch);
     const char *problem = read_row(decoder, source, record, batch, &change);
     if (problem)
         return problem;

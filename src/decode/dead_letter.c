@@ -9,6 +9,7 @@ struct censor {
     size_t max_parsed_bytes;
     struct json_parser *parser;
     struct buffer out;
+    bool guessed; /* it left out a string that may have been a kept column's */
 };
 
 /* A topic that is not known, or that is no table's by its name, could carry any table. */
@@ -25,7 +26,7 @@ static void find_dropped_names(struct censor *censor, const struct staging *stag
 }
 
 /* Also a string that mentions such a column: it may be a whole message, encoded once more. */
-static bool is_dropped(const struct censor *censor, const struct json *node)
+static bool is_dropped(struct censor *censor, const struct json *node)
 {
     bool may_hold_json = node->kind == JSON_STRING && memchr(node->text.data, '{', node->text.size);
     LIST_EACH (name, censor->names) {
@@ -34,7 +35,7 @@ static bool is_dropped(const struct censor *censor, const struct json *node)
             return true;
         for (size_t at = 0; may_hold_json && at + wanted.size <= node->text.size; at++)
             if (slice_equal_folded((struct slice){node->text.data + at, wanted.size}, wanted))
-                return true;
+                return censor->guessed = true;
     }
     return false;
 }
@@ -120,6 +121,7 @@ void dead_letter_add(struct batch *batch, const struct staging *staging,
         letter.key = arena_copy(arena, censored(&censor, record->key));
         letter.headers = kept_headers(&censor, record, arena);
     }
+    letter.damaged = record->damage || censor.guessed || (record->value.data && !letter.value.data);
     letter.digest = hash_chain(hash_bytes(slice_of(letter.origin)), record_hash(record));
     LIST_ADD(batch->dead_letters, letter);
     json_parser_free(censor.parser);

@@ -134,6 +134,10 @@ static void read_source(const struct json *source, struct event *event)
     event->schema = block.schema;
     event->table = block.table;
     stamp->has_position = read_position(&block, stamp->position);
+    stamp->form = block.lsn.size    ? POSITION_LSN
+                  : block.scn.size  ? POSITION_SCN
+                  : block.file.size ? POSITION_BINLOG
+                                    : POSITION_COMMIT_LSN;
     /* Old MySQL connectors give snapshot rows the time 0, and send them as plain inserts. */
     stamp->has_time = number_parse_integer(block.time, &stamp->time_ms) && stamp->time_ms;
     stamp->snapshot |=

@@ -126,6 +126,8 @@ const char *decoder_read(struct decoder *decoder, const struct record *record, s
     }
 
     event->stamp.partition = record->partition ? record->partition->number : NO_PARTITION;
+    event->stamp.retried = record->letter != 0;
+    event->stamp.letters_before = record->letter ? record->letter - 1 : batch_last_letter(batch);
     decoder->address = address_find(&decoder->addresses, event, record->topic, batch);
     if (decoder->address->count == 0 && !decoder->address->refusal)
         decoder->passed_over = decoder->address->table;

@@ -125,6 +125,7 @@ enum format_result goldengate_read(const struct json *message, struct event *eve
     event->table = json_get_text(message, "table");
     read_images(message, event);
     struct stamp *stamp = &event->stamp;
+    stamp->form = POSITION_TRAIL;
     stamp->has_position = read_position(json_get_text(message, "pos"), stamp->position);
     stamp->has_time = calendar_parse_ms(json_get_text(message, "op_ts"), &stamp->time_ms);
     return FORMAT_READ;

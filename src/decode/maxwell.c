@@ -91,6 +91,7 @@ enum format_result maxwell_read(const struct json *message, struct event *event,
     struct stamp *stamp = &event->stamp;
     int64_t seconds;
     stamp->snapshot = type->snapshot;
+    stamp->form = POSITION_BINLOG;
     stamp->has_position = read_position(json_get_text(message, "position"), stamp->position);
     stamp->has_time = number_parse_integer(json_get_text(message, "ts"), &seconds) &&
                       !__builtin_mul_overflow(seconds, 1000, &stamp->time_ms);

@@ -43,6 +43,7 @@ static bool start(struct engine *engine, struct error *error)
     engine->decoder = decoder_new(staging, &engine->catalog, (size_t)settings->max_message_mb * MIB,
                                   engine->switcher);
     engine->batch = batch_new(staging->sources.count);
+    engine->batch->letters_before = counts_get(&store->db, COUNT_LETTER_IDS, 0);
     engine->finder = finder_new(store, syncer_interest(engine->syncer));
     return db_ok(&store->db, error);
 }
@@ -135,6 +136,7 @@ struct batch *engine_seal(struct engine *engine)
     offsets_copy_moved(&engine->offsets, &batch->offsets);
     batch_arrange(batch);
     engine->batch = batch_new(engine->staging->sources.count);
+    engine->batch->letters_before = batch_last_letter(batch);
     return batch;
 }
 
@@ -161,6 +163,7 @@ bool engine_commit(struct engine *engine, struct batch *batch, struct error *err
     int64_t stale = finder_apply(engine->finder, batch, now_ms);
     int64_t dead_letters = ledger_save(&engine->store->db, batch, now_ms);
     counts_add(&engine->store->counts, COUNT_DEAD_LETTERS, 0, dead_letters);
+    counts_add(&engine->store->counts, COUNT_LETTER_IDS, 0, (int64_t)batch->dead_letters.count);
     counts_add(&engine->store->counts, COUNT_MESSAGES, 0, batch->messages);
     counts_write(&engine->store->counts, &engine->store->db);
     LIST_EACH (fetch, batch->extractions)

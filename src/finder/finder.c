@@ -67,7 +67,10 @@ static void apply_changes(struct slots *slots, const struct interest *interest,
             slots_get(slots, change.other_key);
         struct slot *slot = index < part->entangled ? slots_get(slots, change.key)
                                                     : slots_get_in_order(slots, change.key);
-        outcomes[merge_change(slots, slot, &change)]++;
+        enum outcome outcome = merge_change(slots, slot, &change);
+        outcomes[outcome]++;
+        if (change.stamp.retried && outcome == OUTCOME_STALE)
+            counts_add(&slots->store->counts, COUNT_STALE_RETRIES, 0, 1);
 
         bool may_end =
             ends_instances && slot->stored.values && !slot->row.values && is_followed(part, index);
@@ -135,10 +138,14 @@ int64_t finder_apply(struct finder *finder, struct batch *batch, int64_t now_ms)
 void finder_forget(struct finder *finder, int64_t before_ms, int64_t most)
 {
     struct db *db = &finder->store->db;
+    int64_t changes = sqlite3_total_changes64(db->handle);
     LIST_EACH (source, finder->store->staging->sources) {
         struct tree_shape gone = layout_gone(*source);
         tree_delete_below(db, &gone, before_ms, most);
     }
+    int64_t further_ms = before_ms - counts_get(db, COUNT_FORGOTTEN_MS, 0);
+    if (sqlite3_total_changes64(db->handle) > changes && further_ms > 0)
+        counts_add(&finder->store->counts, COUNT_FORGOTTEN_MS, 0, further_ms);
     DB_RUN(db,
            "DELETE FROM _aside WHERE rowid IN (SELECT rowid FROM _aside WHERE at_ms < ? LIMIT ?)",
            "ii", before_ms, most);

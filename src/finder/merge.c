@@ -12,10 +12,22 @@ static bool is_truncated(const struct slots *slots, const struct stamp *stamp)
     return upstream->truncated && stamp_is_truncated(stamp, &upstream->truncate);
 }
 
+/* Another shard's delete says nothing of this one's row. */
+static bool is_superseded(const struct slot *slot, const struct stamp *retried)
+{
+    for (const struct trace *trace = slot->traces; trace; trace = trace->next)
+        if ((trace->stamp.upstream == retried->upstream || trace->stamp.upstream == NO_UPSTREAM ||
+             retried->upstream == NO_UPSTREAM) &&
+            stamp_supersedes(&trace->stamp, retried))
+            return true;
+    return slot->row.values && stamp_supersedes(&slot->row.stamp, retried);
+}
+
 static bool is_stale(const struct slots *slots, const struct slot *slot, const struct stamp *stamp)
 {
     const struct stamp *last = slot_last_change(slot, stamp->upstream);
-    return (last && stamp_is_stale(stamp, last)) || is_truncated(slots, stamp);
+    return (last && stamp_is_stale(stamp, last)) || is_truncated(slots, stamp) ||
+           (stamp->retried && is_superseded(slot, stamp));
 }
 
 /* A row that moved from one shard or partition to another is not the first one's to remove. */
@@ -114,7 +126,8 @@ static enum outcome delete_row(struct slots *slots, struct slot *slot, const str
     bool found = holds_own_row(slot, stamp);
     /* A tombstone has no position, so what stays to judge resent changes is the row's. */
     const struct stamp *last = found ? &slot->row.stamp : slot_last_change(slot, stamp->upstream);
-    slot_leave_trace(slots, slot, stamp->has_position || !last ? stamp : last);
+    struct stamp kept = stamp->has_position || !last ? *stamp : stamp_inherit(last, stamp);
+    slot_leave_trace(slots, slot, &kept);
     if (found)
         remove_row(slots, slot);
     return found ? OUTCOME_APPLIED : OUTCOME_IGNORED;
@@ -269,9 +282,9 @@ static enum outcome apply_load(struct slots *slots, struct slot *slot, struct ch
     }
     /* The key keeps its position, by which resent changes are still known. */
     if (row_in(slot))
-        row.stamp = slot->row.stamp;
+        row.stamp = stamp_inherit(&slot->row.stamp, &change->stamp);
     else if (slot->traces)
-        row.stamp = slot->traces->stamp;
+        row.stamp = stamp_inherit(&slot->traces->stamp, &change->stamp);
     put_row(slots, slot, row);
     return OUTCOME_APPLIED;
 }

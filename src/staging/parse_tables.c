@@ -35,7 +35,9 @@ static struct source *find_or_add_source(struct staging *staging, const char *pa
     source->key.count = key->count;
     for (size_t index = 0; index < key->count; index++) {
         source->key.at[index] = index;
-        source_column(source, key->at[index])->routed = true;
+        struct column *column = source_column(source, key->at[index]);
+        column->routed = true;
+        column->key_place = index;
     }
     LIST_ADD(staging->sources, source);
     return source;

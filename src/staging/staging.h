@@ -38,10 +38,11 @@ struct type {
 struct column {
     const char *name;
     struct type type;
-    bool dropped;  /* keep="false" */
-    bool routed;   /* in a key, link or IID */
-    bool required; /* in a link to a parent or an IID: an insert must have it */
-    long typed_at; /* the line of its <column>, if any */
+    bool dropped;     /* keep="false" */
+    bool routed;      /* in a key, link or IID */
+    bool required;    /* in a link to a parent or an IID: an insert must have it */
+    long typed_at;    /* the line of its <column>, if any */
+    size_t key_place; /* of a key column: its index in the attribute "key" */
 };
 
 struct column_list {

@@ -8,6 +8,9 @@ enum count {
     COUNT_COMMITS,
     COUNT_MESSAGES,
     COUNT_DEAD_LETTERS,
+    COUNT_LETTER_IDS,    /* given out so far */
+    COUNT_STALE_RETRIES, /* changes in retried dead letters that were skipped */
+    COUNT_FORGOTTEN_MS,  /* a delete from before this time may have been forgotten */
     /* Of a source. */
     COUNT_ROWS,
     COUNT_INCOMPLETE,

@@ -25,7 +25,7 @@ static const char bookkeeping[] =
     " identity INTEGER, last_line INTEGER);"
     "CREATE TABLE _dead_letter(id INTEGER PRIMARY KEY, origin TEXT, reason TEXT, topic TEXT,"
     " partition INTEGER, offset INTEGER, at_ms INTEGER, digest INTEGER UNIQUE, headers BLOB,"
-    " key BLOB, value BLOB);"
+    " damaged INTEGER, key BLOB, value BLOB);"
     "CREATE TABLE _aside(source INTEGER, key BLOB, at_ms INTEGER, row BLOB,"
     " PRIMARY KEY(source, key));"
     "CREATE INDEX _aside_by_age ON _aside(at_ms);";

@@ -57,14 +57,15 @@ static void save_partition(struct db *db, const struct partition *partition)
                range->first, range->next);
 }
 
-static bool save_dead_letter(struct db *db, const struct dead_letter *letter, int64_t now_ms)
+static bool save_dead_letter(struct db *db, int64_t id, const struct dead_letter *letter,
+                             int64_t now_ms)
 {
     DB_RUN(db,
            "INSERT OR IGNORE INTO _dead_letter VALUES"
-           " (NULL, ?, ?, ?, nullif(?, -1), nullif(?, -1), ?, ?, ?, ?, ?)",
-           "tttiiiibbb", letter->origin, letter->reason, letter->topic, (int64_t)letter->partition,
-           letter->offset, now_ms, (int64_t)letter->digest, letter->headers, letter->key,
-           letter->value);
+           " (?, ?, ?, ?, nullif(?, -1), nullif(?, -1), ?, ?, ?, ?, ?, ?)",
+           "itttiiiibibb", id, letter->origin, letter->reason, letter->topic,
+           (int64_t)letter->partition, letter->offset, now_ms, (int64_t)letter->digest,
+           letter->headers, (int64_t)letter->damaged, letter->key, letter->value);
     return sqlite3_changes(db->handle) > 0;
 }
 
@@ -82,7 +83,8 @@ int64_t ledger_save(struct db *db, const struct batch *batch, int64_t now_ms)
                " ON CONFLICT DO UPDATE SET messages = messages + excluded.messages",
                "ti", (*tally)->what, (*tally)->messages);
     int64_t added = 0;
+    int64_t id = batch->letters_before;
     LIST_EACH (letter, batch->dead_letters)
-        added += save_dead_letter(db, letter, now_ms);
+        added += save_dead_letter(db, ++id, letter, now_ms);
     return added;
 }
