@@ -3,6 +3,7 @@
 #include "base/bounds.h"
 
 #include <assert.h>
+#include <inttypes.h>
 
 struct partition *offsets_partition(struct offsets *offsets, struct slice topic, int32_t number)
 {
@@ -38,24 +39,90 @@ void offsets_copy_moved(struct offsets *offsets, struct offsets *copy)
         to->saved_ranges = from->saved_ranges;
         for (; from->saved_ranges < from->ranges.count; from->saved_ranges++)
             LIST_ADD(to->ranges, from->ranges.items[from->saved_ranges]);
-        from->moved = false;
+        LIST_EACH (backfill, from->backfills)
+            LIST_ADD(to->backfills, *backfill);
+        to->backfills_moved = from->backfills_moved;
+        from->moved = from->backfills_moved = false;
     }
     LIST_EACH (file, offsets->files) {
         if (file->moved)
             LIST_ADD(copy->files, *file);
         file->moved = false;
     }
+    LIST_EACH (gap, offsets->gaps)
+        LIST_ADD(copy->gaps, *gap);
+    copy->last_taken = offsets->last_taken;
+    offsets->gaps.count = 0;
+    offsets->last_taken = 0;
 }
 
 void offsets_free(struct offsets *offsets)
 {
-    LIST_EACH (partition, offsets->partitions)
+    LIST_EACH (partition, offsets->partitions) {
         free((*partition)->ranges.items);
+        free((*partition)->backfills.items);
+    }
+    free(offsets->gaps.items);
+    free(offsets->inbox.posted.items);
+    arena_free(&offsets->inbox.arena);
     free(offsets->partitions.items);
     free(offsets->files.items);
     map_free(&offsets->by_name);
     arena_free(&offsets->arena);
     *offsets = (struct offsets){0};
+}
+
+void offsets_post(struct offsets *offsets, int64_t id, struct slice topic, int32_t partition,
+                  struct backfill backfill)
+{
+    struct inbox *inbox = &offsets->inbox;
+    pthread_mutex_lock(&inbox->lock);
+    LIST_ADD(inbox->posted, (struct posted){arena_copy(&inbox->arena, topic), partition, backfill});
+    inbox->last_posted = id;
+    inbox->has_news = true;
+    pthread_mutex_unlock(&inbox->lock);
+}
+
+bool offsets_take_requests(struct offsets *offsets)
+{
+    struct inbox *inbox = &offsets->inbox;
+    if (!inbox->has_news)
+        return false;
+    pthread_mutex_lock(&inbox->lock);
+    LIST_EACH (posted, inbox->posted)
+        offsets_rewind(offsets, offsets_partition(offsets, posted->topic, posted->partition),
+                       posted->backfill.source, posted->backfill.next);
+    offsets->last_taken = inbox->last_posted;
+    inbox->posted.count = 0;
+    arena_reset(&inbox->arena);
+    inbox->has_news = false;
+    pthread_mutex_unlock(&inbox->lock);
+    return true;
+}
+
+void offsets_rewind(struct offsets *offsets, struct partition *partition, size_t source,
+                    int64_t offset)
+{
+    struct backfill *backfill = NULL;
+    LIST_EACH (known, partition->backfills)
+        if (known->source == source)
+            backfill = known;
+    if (offset >= (backfill ? backfill->next : partition_next(partition)))
+        return;
+    if (!backfill)
+        backfill = LIST_ADD(partition->backfills, (struct backfill){0});
+    *backfill = (struct backfill){.source = source};
+    partition_advance_backfill(partition, backfill, offset);
+    partition_end_backfills(partition);
+    offsets->is_redirected = partition->is_redirected = true;
+}
+
+void offsets_add_gap(struct offsets *offsets, const struct partition *partition, size_t source,
+                     const char *what)
+{
+    LIST_ADD(offsets->gaps, (struct gap){source, partition->topic,
+                                         arena_format(&offsets->arena, "%s[%" PRId32 "]: %s",
+                                                      partition->topic, partition->number, what)});
 }
 
 int64_t partition_next(const struct partition *partition)
@@ -98,5 +165,33 @@ void partition_restart(struct partition *partition)
     partition->ranges.count = partition->saved_ranges = 0;
     partition->last_offset = NO_OFFSET;
     partition->last_hash = partition->last_delete = 0;
-    partition->moved = true;
+    partition->backfills.count = 0;
+    partition->moved = partition->backfills_moved = true;
+}
+
+int64_t partition_wanted(const struct partition *partition)
+{
+    int64_t first = partition_next(partition);
+    LIST_EACH (backfill, partition->backfills)
+        first = backfill->next < first ? backfill->next : first;
+    return first;
+}
+
+void partition_advance_backfill(struct partition *partition, struct backfill *backfill,
+                                int64_t next)
+{
+    backfill->next = next;
+    partition->moved = partition->backfills_moved = true;
+}
+
+void partition_end_backfills(struct partition *partition)
+{
+    /* What follows the last record, such as a transaction's marker, is in no capture. */
+    int64_t end = partition->last_offset == NO_OFFSET ? partition_next(partition)
+                                                      : partition->last_offset + 1;
+    size_t kept = 0;
+    LIST_EACH (backfill, partition->backfills)
+        if (backfill->next < end)
+            partition->backfills.items[kept++] = *backfill;
+    partition->backfills.count = kept;
 }

@@ -25,7 +25,8 @@ struct record {
     int64_t time_ms;
     int32_t broker;
 
-    const struct bits *only_sources; /* by id, if the others have had it already; else NULL */
+    const struct bits *only_sources; /* by id, if the others are not to have it now; else NULL */
+    bool is_backfill;                /* the store has read it before */
     const struct json *parsed;       /* the value, if the input has had to parse it */
     const char *damage;              /* why the input could not recover the message, or NULL */
 };

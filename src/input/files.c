@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/log.h"
+#include "input/catch_up.h"
 #include "input/forms.h"
 #include "input/lines.h"
 #include "input/pretty.h"
@@ -14,12 +15,14 @@ struct files {
     struct offsets *offsets;
     struct forms forms;
     struct cutoff cutoff;
+    struct catch_up catch_up;
     size_t next_path;
     int64_t earlier_bytes; /* of the files before this one */
 
     struct lines lines;
     struct pretty pretty;
     int64_t first_line;    /* of the current message */
+    bool is_bare;          /* the file has messages without offsets, so far */
     bool is_cut;           /* by the end of the file, which may yet grow */
     struct file_mark read; /* up to the last line read */
     size_t mark;           /* 1 + the index of the mark that this reading advances, or 0 */
@@ -64,6 +67,8 @@ static int64_t compare_marks(struct files *files, struct slice line)
         if (mark->head_hash != files->read.head_hash)
             continue;
         if (mark->lines == files->read.lines && mark->hash == files->read.hash) {
+            LIST_ADD(files->catch_up.marks, (size_t)(mark - files->offsets->files.items));
+            files->is_bare |= mark->is_bare;
             files->resume = files->read;
             files->resume_offset = lines_tell(&files->lines);
             files->resume_line.size = 0;
@@ -79,7 +84,9 @@ static void finish_resuming(struct files *files)
 {
     files->resuming = false;
     files->input.already_applied += files->resume.lines;
-    if (files->settings.until.kind != UNTIL_END) { /* to see that none of those lies after it */
+    catch_up_plan(&files->catch_up);
+    /* With `until`, to see that none of those lies after it. */
+    if (files->settings.until.kind != UNTIL_END || files->catch_up.is_needed) {
         start_reading(files);
         lines_rewind(&files->lines, 0);
         return;
@@ -107,7 +114,7 @@ static enum input_status skip_known_lines(struct files *files, struct slice *lin
                                           struct error *error)
 {
     const struct file_mark *mark = find_own_mark(files);
-    if (!mark)
+    if (!mark || files->catch_up.is_needed)
         return INPUT_RECORD;
     files->read = *mark;
     files->next_candidate = mark->lines;
@@ -145,6 +152,9 @@ static enum input_status open_next_file(struct files *files, struct error *error
     files->resume_line.size = 0;
     files->cutoff.file = (struct sequence){0};
     files->mark = 0;
+    files->is_bare = false;
+    files->input.moved |= offsets_take_requests(files->offsets);
+    catch_up_begin_file(&files->catch_up);
     files->resuming = files->offsets->files.count > 0;
     files->resume_offset = 0;
     files->next_candidate = 1;
@@ -163,15 +173,29 @@ static void advance_mark(struct files *files)
     *mark = files->read;
     mark->id = (int64_t)files->mark;
     mark->identity = files->lines.identity;
+    mark->is_bare = files->is_bare;
+    mark->lacking = files->is_bare ? files->catch_up.held : (struct bits){0};
     mark->moved = true;
 }
 
-static enum input_status check_offset(struct files *files, const struct record *record,
+static bool was_read(const struct files *files)
+{
+    return files->read.lines <= files->resume.lines;
+}
+
+static enum input_status check_offset(struct files *files, struct record *record,
                                       struct error *error)
 {
     struct partition *partition = record->partition;
     const char *problem = NULL;
-    if (record_is_repeat(record, &problem)) {
+    bool is_repeat = record_is_repeat(record, &problem);
+    bool is_stranger = problem && partition_has_applied(partition, record->offset);
+    if (partition->backfills.count && !is_stranger && catch_up_offer(&files->catch_up, record) &&
+        is_repeat)
+        return INPUT_RECORD;
+    if (was_read(files))
+        return INPUT_BEHIND;
+    if (is_repeat) {
         if (problem)
             error_set(error, STATUS_FAILED, "%s:%" PRId64 ": %s %s", record->file, record->line,
                       record_origin(record, &files->forms.kcat.arena), problem);
@@ -234,13 +258,13 @@ static bool check_is_text(const struct files *files, struct slice start, struct 
 static enum input_status check_until(struct files *files, const struct record *record,
                                      struct error *error)
 {
-    bool was_read = files->read.lines <= files->resume.lines;
     bool was_applied =
-        was_read || (record->partition && partition_has_applied(record->partition, record->offset));
+        was_read(files) ||
+        (record->partition && partition_has_applied(record->partition, record->offset));
     enum cutoff_verdict verdict = cutoff_judge(&files->cutoff, record, was_applied, error);
-    return verdict == CUTOFF_FAILED             ? INPUT_FAILED
-           : verdict == CUTOFF_HOLD || was_read ? INPUT_BEHIND
-                                                : INPUT_RECORD;
+    return verdict == CUTOFF_FAILED ? INPUT_FAILED
+           : verdict == CUTOFF_HOLD ? INPUT_BEHIND
+                                    : INPUT_RECORD;
 }
 
 static enum input_status files_next(struct input *input, int wait_ms, struct record *record,
@@ -251,6 +275,8 @@ static enum input_status files_next(struct input *input, int wait_ms, struct rec
         return open_next_file(files, error);
     if (files->resuming)
         return resume_step(files, wait_ms, error);
+    if (files->catch_up.is_needed && !files->cutoff.file.is_held && !files->pretty.is_open)
+        input->moved |= catch_up_pass(&files->catch_up, files->read.lines);
     struct slice text;
     enum input_status status = read_text(files, wait_ms, &text, error);
     if (status != INPUT_RECORD)
@@ -269,13 +295,25 @@ static enum input_status files_next(struct input *input, int wait_ms, struct rec
     }
     if (files->settings.until.kind != UNTIL_END)
         status = check_until(files, record, error);
-    return status == INPUT_RECORD && record->partition ? check_offset(files, record, error)
-                                                       : status;
+    if (status != INPUT_RECORD)
+        return status;
+    if (record->partition)
+        return check_offset(files, record, error);
+    bool is_wanted = files->catch_up.is_needed
+                         ? catch_up_offer_line(&files->catch_up, record, files->read.lines)
+                         : !was_read(files);
+    return is_wanted ? INPUT_RECORD : INPUT_BEHIND;
 }
 
 static void files_accept(struct input *input, const struct record *record)
 {
     struct files *files = (struct files *)input;
+    input->already_applied -= was_read(files);
+    files->is_bare |= !record->partition && files->forms.is_readable;
+    if (record->partition && record->is_backfill) {
+        refeed_accept(&files->catch_up.refeed, record);
+        return;
+    }
     if (record->partition)
         record_mark_applied(record);
     if (!files->is_cut && !files->cutoff.file.is_held)
@@ -296,6 +334,7 @@ static void files_close(struct input *input)
     cutoff_finish(&files->cutoff);
     buffer_free(&files->pretty.text);
     buffer_free(&files->resume_line);
+    free(files->catch_up.marks.items);
     free(files);
 }
 
@@ -307,7 +346,7 @@ struct input *files_open(const struct files_settings *settings, struct offsets *
     files->input.measure = files_measure;
     files->input.close = files_close;
     files->settings = *settings;
-    files->offsets = offsets;
+    files->offsets = files->catch_up.offsets = offsets;
     files->forms = (struct forms){.offsets = offsets,
                                   .parser = json_parser_new(),
                                   .max_parsed_bytes = settings->max_parsed_bytes};

@@ -4,13 +4,16 @@
 #include "base/log.h"
 #include "input/kafka_group.h"
 #include "input/kafka_topics.h"
+#include "input/refeed.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 enum {
     START_TIMEOUT_MS = 15000,
     SEARCH_EVERY_MS = 5000,
     SEARCH_RETRY_MS = 100,
+    REDIRECT_TIMEOUT_MS = 2000,
     WARN_EVERY_MS = 10000,
     NUDGE_EVERY_MS = 5,
     NUDGE_EVERY_BYTES = 2 * MIB,
@@ -25,7 +28,7 @@ struct reading {
     int64_t stop_at; /* the end then */
     bool unverified; /* the store's last record is yet to be read again */
     bool caught_up;
-    bool finished; /* has reached `stop_at` */
+    bool finished; /* has reached `stop_at`, for every source */
 };
 
 struct kafka {
@@ -38,6 +41,8 @@ struct kafka {
     LIST(struct reading *) readings;
     size_t unfinished;
     bool started;
+    bool is_first_run; /* the store had read no partition */
+    struct refeed refeed;
     size_t bytes_since_nudge;
     int64_t opened_ms, search_due_ms, warned_ms, nudged_ms;
     unsigned polls;
@@ -58,6 +63,8 @@ static bool may_cross_gap(const struct kafka *kafka, const struct partition *par
                           const char *what, struct error *error)
 {
     if (kafka->settings->accept_gap)
+        offsets_add_gap(kafka->search.offsets, partition, EVERY_SOURCE, what);
+    if (kafka->settings->accept_gap)
         log_write(LEVEL_WARNING, "%s[%" PRId32 "]: %s; going on from the earliest offset",
                   partition->topic, partition->number, what);
     else
@@ -66,6 +73,30 @@ static bool may_cross_gap(const struct kafka *kafka, const struct partition *par
                   "new store; or run once with --accept-gap to do without those changes",
                   partition->topic, partition->number, what);
     return kafka->settings->accept_gap;
+}
+
+static void note_lost_start(struct kafka *kafka, const struct partition *partition, size_t source,
+                            struct range lost)
+{
+    const char *what =
+        arena_format(&kafka->arena, "retention had removed offsets %" PRId64 " to %" PRId64,
+                     lost.first, lost.next - 1);
+    offsets_add_gap(kafka->search.offsets, partition, source, what);
+    log_write(LEVEL_WARNING,
+              "%s[%" PRId32 "]: %s, so a table's history is incomplete; `iidfinder status` names "
+              "it, and `iidfinder resnapshot` makes it whole",
+              partition->topic, partition->number, what);
+}
+
+static void skip_lost_backfills(struct kafka *kafka, struct partition *partition, int64_t low)
+{
+    LIST_EACH (backfill, partition->backfills) {
+        if (backfill->next >= low)
+            continue;
+        note_lost_start(kafka, partition, backfill->source, (struct range){backfill->next, low});
+        partition_advance_backfill(partition, backfill, low);
+    }
+    partition_end_backfills(partition);
 }
 
 /* Decides the offset at which to start. */
@@ -89,18 +120,23 @@ static bool begin_reading(struct kafka *kafka, const struct extent *extent, int6
                                         next, extent->low - 1);
         if (!may_cross_gap(kafka, partition, what, error))
             return false;
+    } else if (next == NO_OFFSET && extent->low > 0 && !kafka->is_first_run) {
+        note_lost_start(kafka, partition, EVERY_SOURCE, (struct range){0, extent->low});
     }
+    skip_lost_backfills(kafka, partition, extent->low);
     next = partition_next(partition) > extent->low ? partition_next(partition) : extent->low;
     partition_advance(partition, (struct range){next, next});
     partition->end = extent->high;
 
     struct reading *reading = partition->reading = arena_new(&kafka->arena, sizeof *reading);
-    *reading = (struct reading){.partition = partition, .first = next, .stop_at = extent->high};
+    *reading = (struct reading){
+        .partition = partition, .first = partition_wanted(partition), .stop_at = extent->high};
     reading->unverified = partition->last_hash && partition->last_offset >= extent->low;
-    reading->finished = !reading->unverified && next >= extent->high;
+    reading->finished = !reading->unverified && reading->first >= extent->high;
+    partition->is_redirected = reading->unverified && partition->backfills.count;
     kafka->unfinished += !reading->finished;
     LIST_ADD(kafka->readings, reading);
-    *start = reading->unverified ? partition->last_offset : next;
+    *start = reading->unverified ? partition->last_offset : reading->first;
     return true;
 }
 
@@ -113,19 +149,83 @@ static bool succeeded(rd_kafka_error_t *failure, const char *action, struct erro
     return false;
 }
 
-static bool read_from_start(struct kafka *kafka, struct reading *reading, struct error *error)
+/* librdkafka drops what it has fetched from elsewhere in the partition. */
+static bool seek(struct kafka *kafka, const struct partition *partition, int64_t offset,
+                 struct error *error)
 {
-    struct partition *partition = reading->partition;
-    partition_restart(partition);
-    reading->first = 0;
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
-    rd_kafka_topic_partition_list_add(list, partition->topic, partition->number)->offset =
-        RD_KAFKA_OFFSET_BEGINNING;
+    rd_kafka_topic_partition_list_add(list, partition->topic, partition->number)->offset = offset;
     rd_kafka_error_t *failure = rd_kafka_seek_partitions(kafka->client, list, START_TIMEOUT_MS);
     rd_kafka_resp_err_t code = list->elems[0].err;
     rd_kafka_topic_partition_list_destroy(list);
     return succeeded(failure, "seek", error) &&
            (!code || FAIL(error, "cannot seek: %s", rd_kafka_err2str(code)));
+}
+
+static bool read_from_start(struct kafka *kafka, struct reading *reading, struct error *error)
+{
+    partition_restart(reading->partition);
+    reading->partition->is_redirected = false;
+    reading->first = 0;
+    return seek(kafka, reading->partition, RD_KAFKA_OFFSET_BEGINNING, error);
+}
+
+/* ---- Back-fills and resets ---- */
+
+static void note_progress(struct kafka *kafka, struct reading *reading)
+{
+    bool finished = partition_wanted(reading->partition) >= reading->stop_at &&
+                    !reading->partition->backfills.count;
+    kafka->unfinished += (size_t)reading->finished - (size_t)finished;
+    reading->finished = finished;
+}
+
+/* False if it has to be tried again. Until then, the partition's records are dropped. */
+static bool redirect(struct kafka *kafka, struct reading *reading)
+{
+    struct partition *partition = reading->partition;
+    struct error passing = {0};
+    int64_t low;
+    int64_t high;
+    if (rd_kafka_query_watermark_offsets(kafka->client, partition->topic, partition->number, &low,
+                                         &high, REDIRECT_TIMEOUT_MS))
+        return false;
+    skip_lost_backfills(kafka, partition, low);
+    kafka->input.moved = true;
+    if (!seek(kafka, partition, partition_wanted(partition), &passing))
+        return false;
+    if (partition_wanted(partition) < reading->first)
+        reading->first = partition_wanted(partition);
+    partition->is_redirected = reading->caught_up = false;
+    note_progress(kafka, reading);
+    return true;
+}
+
+/* A topic must first be known for the one that the store has read. */
+static void redirect_all(struct kafka *kafka)
+{
+    struct offsets *offsets = kafka->search.offsets;
+    offsets->is_redirected = false;
+    LIST_EACH (reading, kafka->readings)
+        if ((*reading)->partition->is_redirected && !(*reading)->unverified)
+            offsets->is_redirected |= !redirect(kafka, *reading);
+    if (offsets->is_redirected)
+        usleep(SEARCH_RETRY_MS * 1000);
+}
+
+static void finish_verifying(struct kafka *kafka, struct reading *reading)
+{
+    reading->unverified = false;
+    kafka->search.offsets->is_redirected |= reading->partition->is_redirected;
+}
+
+/* The partition has nothing more before its next offset, as after compaction. */
+static void end_backfills(struct kafka *kafka, struct partition *partition)
+{
+    kafka->input.moved |= partition->backfills.count > 0;
+    LIST_EACH (backfill, partition->backfills)
+        partition_advance_backfill(partition, backfill, partition_next(partition));
+    partition_end_backfills(partition);
 }
 
 /* ---- Finding partitions ---- */
@@ -182,24 +282,19 @@ static struct reading *reading_of(struct kafka *kafka, const rd_kafka_message_t 
     return kafka->last_reading;
 }
 
-static void note_progress(struct kafka *kafka, struct reading *reading)
-{
-    if (!reading->finished && partition_next(reading->partition) >= reading->stop_at) {
-        reading->finished = true;
-        kafka->unfinished--;
-    }
-}
-
 /* Offsets that no record has, such as those of transaction markers, count as read. */
 static void reach_end(struct kafka *kafka, struct reading *reading, int64_t end)
 {
+    finish_verifying(kafka, reading);
+    if (reading->partition->is_redirected)
+        return;
+    end_backfills(kafka, reading->partition);
     int64_t next = partition_next(reading->partition);
     if (end > next) {
         partition_advance(reading->partition, (struct range){next == NO_OFFSET ? end : next, end});
         kafka->input.moved = true;
     }
     reading->caught_up = true;
-    reading->unverified = false;
     note_progress(kafka, reading);
 }
 
@@ -273,9 +368,17 @@ static enum input_status handle_record(struct kafka *kafka, struct reading *read
     fill_record(kafka, partition, record);
     reading->caught_up = false;
     kafka->bytes_since_nudge += kafka->message->len + MESSAGE_OVERHEAD_BYTES;
-    if (record->offset >= partition_next(partition))
+    if (record->offset >= partition_next(partition)) {
+        finish_verifying(kafka, reading);
+        if (partition->is_redirected)
+            return INPUT_BEHIND;
+        end_backfills(kafka, partition);
         return INPUT_RECORD;
-    if (reading->unverified && record->offset >= partition->last_offset &&
+    }
+    if (!reading->unverified)
+        return !partition->is_redirected && refeed_offer(&kafka->refeed, record) ? INPUT_RECORD
+                                                                                 : INPUT_BEHIND;
+    if (record->offset >= partition->last_offset &&
         (record->offset > partition->last_offset || record_hash(record) != partition->last_hash)) {
         const char *what = arena_format(&kafka->arena,
                                         "the topic was re-created: offset %" PRId64
@@ -287,8 +390,10 @@ static enum input_status handle_record(struct kafka *kafka, struct reading *read
         return goes_on ? INPUT_BEHIND : INPUT_FAILED;
     }
     /* Any record between the last one and the next offset would also be a stranger. */
-    if (partition->last_offset + 1 == partition_next(partition))
+    if (partition->last_offset + 1 == partition_next(partition)) {
+        finish_verifying(kafka, reading);
         note_progress(kafka, reading);
+    }
     return INPUT_BEHIND;
 }
 
@@ -322,7 +427,8 @@ static void kafka_measure(struct input *input)
         high = high > next ? high : next;
         partition->moved |= high != partition->end;
         partition->end = high;
-        done += next > reading->first ? next - reading->first : 0;
+        int64_t wanted = partition_wanted(partition);
+        done += wanted > reading->first ? wanted - reading->first : 0;
         total += high - reading->first;
     }
     input->done = done;
@@ -331,7 +437,7 @@ static void kafka_measure(struct input *input)
 
 static int64_t lag_of(const struct reading *reading)
 {
-    return reading->caught_up ? 0 : reading->partition->end - partition_next(reading->partition);
+    return reading->caught_up ? 0 : reading->partition->end - partition_wanted(reading->partition);
 }
 
 /* Once its queue has been full, librdkafka 2.0 sleeps for up to a second, however soon there is
@@ -372,7 +478,11 @@ static enum input_status kafka_next(struct input *input, int wait_ms, struct rec
     kafka->message = NULL;
     if ((was_empty || ++kafka->polls % 4096 == 0) && !search_if_due(kafka, error))
         return INPUT_FAILED;
-    if (kafka->started && kafka->settings->until_end && kafka->unfinished == 0)
+    input->moved |= offsets_take_requests(kafka->search.offsets);
+    if (kafka->search.offsets->is_redirected)
+        redirect_all(kafka);
+    if (kafka->started && kafka->settings->until_end && kafka->unfinished == 0 &&
+        !kafka->search.offsets->is_redirected)
         return INPUT_END;
     if (kafka->bytes_since_nudge >= NUDGE_EVERY_BYTES) {
         kafka_measure(input);
@@ -390,12 +500,18 @@ static enum input_status kafka_next(struct input *input, int wait_ms, struct rec
 static void kafka_accept(struct input *input, const struct record *record)
 {
     struct kafka *kafka = (struct kafka *)input;
+    if (record->is_backfill) {
+        refeed_accept(&kafka->refeed, record);
+        note_progress(kafka, kafka->refeed.partition->reading);
+        return;
+    }
     struct partition *partition = record->partition;
     int64_t next = partition_next(partition);
+    if (record->offset < next) /* a reset has passed it while it was waiting to be decoded */
+        return;
     partition_advance(
         partition, (struct range){next == NO_OFFSET ? record->offset : next, record->offset + 1});
     partition->last_offset = record->offset;
-    partition->reading->unverified = false;
     note_progress(kafka, partition->reading);
     drop_unhashed(kafka, kafka->unhashed_in != partition);
     kafka->unhashed = kafka->message;
@@ -435,7 +551,9 @@ struct input *kafka_open(const struct kafka_settings *settings, const struct sta
     kafka->input.committed = kafka_committed;
     kafka->input.close = kafka_close;
     kafka->settings = settings;
-    kafka->was_empty = true;
+    kafka->was_empty = kafka->is_first_run = true;
+    LIST_EACH (partition, offsets->partitions)
+        kafka->is_first_run &= partition_next(*partition) == NO_OFFSET;
     kafka->client = client;
     kafka->search = (struct topic_search){client, staging, settings->topics, offsets, false};
     kafka->group = kafka_group_new(client);

@@ -1,5 +1,7 @@
 #include "store/ledger.h"
 
+#include "store/backfill.h"
+
 static struct partition *partition_of_row(struct offsets *offsets, sqlite3_stmt *query)
 {
     struct slice topic = db_column_bytes(query, 0);
@@ -33,7 +35,9 @@ void ledger_load_offsets(struct db *db, struct offsets *offsets)
                                      .hash = (uint64_t)sqlite3_column_int64(query, 3),
                                      .identity = (uint64_t)sqlite3_column_int64(query, 4),
                                      .last_line = sqlite3_column_int64(query, 5),
+                                     .is_bare = sqlite3_column_int(query, 6),
                                  });
+    backfill_load(db, offsets);
 }
 
 void ledger_load_passed_over(struct db *db, struct tallies *tallies)
@@ -73,9 +77,10 @@ int64_t ledger_save(struct db *db, const struct batch *batch, int64_t now_ms)
     LIST_EACH (partition, batch->offsets.partitions)
         save_partition(db, *partition);
     LIST_EACH (file, batch->offsets.files)
-        DB_RUN(db, "REPLACE INTO _file VALUES (?, ?, ?, ?, ?, ?)", "iiiiii", file->id,
+        DB_RUN(db, "REPLACE INTO _file VALUES (?, ?, ?, ?, ?, ?, ?)", "iiiiiii", file->id,
                (int64_t)file->head_hash, file->lines, (int64_t)file->hash, (int64_t)file->identity,
-               file->last_line);
+               file->last_line, (int64_t)file->is_bare);
+    backfill_save(db, &batch->offsets);
     LIST_EACH (tally, batch->passed_over.all)
         DB_RUN(db,
                "INSERT INTO _passed_over VALUES (?, ?)"

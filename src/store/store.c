@@ -1,6 +1,8 @@
 #include "store/store.h"
 
 #include "staging/plan.h"
+#include "store/backfill.h"
+#include "store/history.h"
 #include "store/layout.h"
 #include "store/local_layout.h"
 
@@ -172,6 +174,8 @@ static bool adopt_staging(struct store *store, bool is_new, struct error *error)
             fits = check_plan(store, db_column_text(query, 0), buffer_text(&plan), error);
     }
     buffer_free(&plan);
+    backfill_create(db);
+    history_create(db);
     if (!fits || !local_layout_update(db, store->staging, error))
         return false;
     DB_RUN(db, "UPDATE _staging SET xml = ?, environment = coalesce(?, environment)", "bt",
@@ -283,6 +287,7 @@ void store_extend_catalog(struct store *store, const struct batch *batch)
                (int64_t)store->catalog.upstreams.count, (int64_t)upstream->source, upstream->server,
                upstream->name, upstream->topic);
     }
+    history_save_gaps(store, &batch->offsets);
 }
 
 void store_keep_log(struct store *store, bool keeps)
@@ -296,7 +301,11 @@ void store_keep_log(struct store *store, bool keeps)
 bool store_commit(struct store *store, struct error *error)
 {
     counts_write(&store->counts, &store->db);
-    return db_commit(&store->db, error);
+    if (!db_commit(&store->db, error))
+        return false;
+    if (store->reader)
+        backfill_deliver(&store->db, store->reader);
+    return true;
 }
 
 void store_save_truncate(struct store *store, const struct stamp *truncate)

@@ -13,6 +13,7 @@ struct store {
     struct agenda agenda;
     const char *environment; /* that of the last writer */
     int64_t commit;          /* the number of the one that is being written */
+    struct offsets *reader;  /* those of the reading thread, which is told of back-fills; or NULL */
 
     struct staging *own_staging;
     int lock;
@@ -31,7 +32,7 @@ void store_close(struct store *store);
 /* Starts a consistent view and brings the catalog up to it. End it with db_commit. */
 void store_begin_read(struct store *store);
 void store_begin_write(struct store *store);
-/* Takes in the batch's additions to the catalog. */
+/* Takes in the batch's additions to the catalog, and its gaps. */
 void store_extend_catalog(struct store *store, const struct batch *batch);
 /* Whether the log is to keep its size, as it should while large batches follow each other. */
 void store_keep_log(struct store *store, bool keeps);

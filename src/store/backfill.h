@@ -1,0 +1,22 @@
+/* Back-fill: feeding one source again what the others have had. A request waits in the store until
+ * the reading thread takes it into its offsets, so it outlasts a kill at any point. */
+#pragma once
+
+#include "batch/offsets.h"
+#include "store/db.h"
+
+/* In the writer's transaction. The source is fed that partition again from that offset, in order,
+ * up to where the others are, by `run` or by `replay` of a capture, and gets nothing newer from it
+ * until then. A running writer starts soon after the commit. */
+void backfill_request(struct db *db, size_t source, const char *topic, int32_t partition,
+                      int64_t from_offset);
+/* The same for the files without offsets that have been replayed. Only a later writer sees it. */
+void backfill_request_files(struct db *db, size_t source);
+
+/* The rest is for the store and its ledger. */
+void backfill_create(struct db *db);
+/* Into offsets that have their partitions and files. Takes in the requests that wait. */
+void backfill_load(struct db *db, struct offsets *offsets);
+void backfill_save(struct db *db, const struct offsets *moved);
+/* Passes on the requests that were committed since the last call. */
+void backfill_deliver(struct db *db, struct offsets *offsets);
