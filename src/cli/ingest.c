@@ -31,6 +31,16 @@ static void log_tables(const struct store_status *status)
                       status->staging->references.items[index]->name);
 }
 
+static void log_histories(const struct store_status *status)
+{
+    LIST_EACH (source, status->staging->sources) {
+        struct buffer line = {0};
+        if (history_describe(*source, &status->histories[(*source)->id], &line))
+            log_write(LEVEL_WARNING, "%s", buffer_text(&line));
+        buffer_free(&line);
+    }
+}
+
 static void log_syncs(const struct store_status *status)
 {
     LIST_EACH (lu, status->staging->lus) {
@@ -65,6 +75,7 @@ static void log_summary(const struct pipeline *pipeline, int64_t elapsed_ms)
         for (size_t id = 0; id < status.staging->tables.count; id++)
             orphans += status.tables[id].orphans;
         log_tables(&status);
+        log_histories(&status);
         log_syncs(&status);
         log_write(LEVEL_NOTE, "the store has %s instance%s, %s orphan%s and %s dead letter%s",
                   terminal_number(status.instances).text, terminal_plural(status.instances),

@@ -128,6 +128,11 @@ static void print_text(const struct store_status *status, struct buffer *line)
         print_line(line);
     }
     print_tables(status, line);
+    LIST_EACH (source, status->staging->sources)
+        if (history_describe(*source, &status->histories[(*source)->id], line)) {
+            putchar('\n');
+            print_line(line);
+        }
     if (status->offsets.partitions.count)
         print_partitions(&status->offsets, line);
 }

@@ -39,6 +39,7 @@ static bool start(struct engine *engine, struct error *error)
         !(engine->switcher = switch_open(staging, store->environment, error)))
         return false;
     ledger_load_offsets(&store->db, &engine->offsets);
+    store->reader = &engine->offsets;
     store_load_catalog(store, &engine->catalog);
     engine->decoder = decoder_new(staging, &engine->catalog, (size_t)settings->max_message_mb * MIB,
                                   engine->switcher);

@@ -49,6 +49,9 @@ bool status_read(struct store *store, struct store_status *status, struct error 
     LIST_EACH (lu, store->staging->lus)
         sync_totals_read(store, *lu, &status->syncs[(*lu)->id], &status->arena);
     ledger_load_offsets(db, &status->offsets);
+    status->histories = memory_new(store->staging->sources.count, sizeof *status->histories);
+    for (size_t id = 0; id < store->staging->sources.count; id++)
+        status->histories[id] = history_read(db, &status->offsets, id, &status->arena);
     ledger_load_passed_over(db, &status->passed_over);
     return db_commit(db, error);
 }
@@ -59,6 +62,7 @@ void status_free(struct store_status *status)
         free(status->syncs[id].groups.items);
     free(status->syncs);
     free(status->references);
+    free(status->histories);
     arena_free(&status->arena);
     free(status->tables);
     offsets_free(&status->offsets);
@@ -156,6 +160,7 @@ void status_write_json(const struct store_status *status, struct buffer *out)
         write_counts(reference->name, reference->source, &status->references[index], out);
     }
     buffer_add_byte(out, ']');
+    history_write_json(status->staging, status->histories, out);
     open_list(out, "partitions");
     LIST_EACH (partition, status->offsets.partitions)
         write_partition(*partition, out);

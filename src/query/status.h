@@ -3,6 +3,7 @@
 #pragma once
 
 #include "query/sync_report.h"
+#include "store/history.h"
 
 struct table_status {
     int64_t rows; /* that are in some instance */
@@ -16,6 +17,7 @@ struct store_status {
     int64_t commit, messages, instances, dead_letters;
     struct table_status *tables; /* by id */
     struct table_status *references;
+    struct history *histories; /* by source */
     struct sync_totals *syncs; /* by LU */
     const char *environment;
     struct arena arena;
