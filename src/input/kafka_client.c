@@ -4,19 +4,25 @@
 
 #include <syslog.h>
 
-static const char *const defaults[][2] = {
+static const char *const common_defaults[][2] = {
     {"client.id", "iidfinder"},
+    {"reconnect.backoff.max.ms", "1000"},
+    {"socket.nagle.disable", "true"},
+    {"socket.keepalive.enable", "true"},
+    {"log.connection.close", "false"},
+    {"log.thread.name", "false"},
+    {NULL},
+};
+
+static const char *const consumer_defaults[][2] = {
+    {"group.id", "iidfinder"},
     {"check.crcs", "true"},
     {"fetch.wait.max.ms", "100"},
     {"fetch.error.backoff.ms", "100"},
     {"fetch.max.bytes", "4194304"},
     {"receive.message.max.bytes", "300000000"},
     {"queued.max.messages.kbytes", "4096"},
-    {"reconnect.backoff.max.ms", "1000"},
-    {"socket.nagle.disable", "true"},
-    {"socket.keepalive.enable", "true"},
-    {"log.connection.close", "false"},
-    {"log.thread.name", "false"},
+    {NULL},
 };
 
 /* Any other value of these could skip a message, or miss the end. */
@@ -25,13 +31,15 @@ static const char *const fixed[][2] = {
     {"enable.auto.offset.store", "false"},
     {"auto.offset.reset", "error"},
     {"enable.partition.eof", "true"},
+    {NULL},
 };
 
 static void relay_log(const rd_kafka_t *client, int level, const char *facility, const char *text)
 {
     (void)client;
-    (void)facility;
-    log_write(level <= LOG_WARNING ? LEVEL_WARNING : LEVEL_NOTE, "kafka: %s", text);
+    /* Consumers and producers share the settings, so each has some that are not for it. */
+    if (strcmp(facility, "CONFWARN") != 0 || !strstr(text, "will be ignored by this"))
+        log_write(level <= LOG_WARNING ? LEVEL_WARNING : LEVEL_NOTE, "kafka: %s", text);
 }
 
 /* These are in the log already, and librdkafka recovers from them. Fatal ones come as records. */
@@ -43,7 +51,7 @@ static void ignore_error(rd_kafka_t *client, int code, const char *reason, void 
     (void)context;
 }
 
-static void set(rd_kafka_conf_t *config, struct kafka_property property, struct error *error)
+void kafka_client_set(rd_kafka_conf_t *config, struct kafka_property property, struct error *error)
 {
     char problem[512];
     if (property.value && rd_kafka_conf_set(config, property.name, property.value, problem,
@@ -51,27 +59,25 @@ static void set(rd_kafka_conf_t *config, struct kafka_property property, struct 
         error_set(error, STATUS_USAGE, "%s: %s", property.place, problem);
 }
 
-static rd_kafka_conf_t *make_config(const struct kafka_settings *settings, struct error *error)
+static void set_all(rd_kafka_conf_t *config, const char *const (*pairs)[2], struct error *error)
+{
+    for (; (*pairs)[0]; pairs++)
+        kafka_client_set(config, (struct kafka_property){(*pairs)[0], (*pairs)[1], "kafka"}, error);
+}
+
+rd_kafka_conf_t *kafka_client_configure(const struct kafka_settings *settings,
+                                        const char *const (*defaults)[2], struct error *error)
 {
     rd_kafka_conf_t *config = rd_kafka_conf_new();
     rd_kafka_conf_set_log_cb(config, relay_log);
     rd_kafka_conf_set_error_cb(config, ignore_error);
-    set(config, (struct kafka_property){"group.id", "iidfinder", "kafka"}, error);
-    for (size_t index = 0; index < COUNT_OF(defaults); index++)
-        set(config, (struct kafka_property){defaults[index][0], defaults[index][1], "kafka"},
-            error);
+    set_all(config, common_defaults, error);
+    set_all(config, defaults, error);
     LIST_EACH (property, settings->properties)
-        set(config, *property, error);
-    set(config, (struct kafka_property){"bootstrap.servers", settings->brokers, "--brokers"},
-        error);
-    set(config, (struct kafka_property){"group.id", settings->group, "--group"}, error);
-    for (size_t index = 0; index < COUNT_OF(fixed); index++) {
-        LIST_EACH (property, settings->properties)
-            if (strcmp(property->name, fixed[index][0]) == 0)
-                log_write(LEVEL_WARNING, "%s: %s has no effect, as the store keeps the offsets",
-                          property->place, property->name);
-        set(config, (struct kafka_property){fixed[index][0], fixed[index][1], "kafka"}, error);
-    }
+        kafka_client_set(config, *property, error);
+    kafka_client_set(config,
+                     (struct kafka_property){"bootstrap.servers", settings->brokers, "--brokers"},
+                     error);
     size_t size = 0;
     if (rd_kafka_conf_get(config, "bootstrap.servers", NULL, &size) != RD_KAFKA_CONF_OK ||
         size <= 1)
@@ -79,18 +85,31 @@ static rd_kafka_conf_t *make_config(const struct kafka_settings *settings, struc
     return config;
 }
 
-rd_kafka_t *kafka_client_new(const struct kafka_settings *settings, struct error *error)
+rd_kafka_t *kafka_client_start(rd_kafka_type_t type, rd_kafka_conf_t *config, struct error *error)
 {
     char problem[512] = "";
-    rd_kafka_conf_t *config = make_config(settings, error);
-    rd_kafka_t *client = error->status == STATUS_OK
-                             ? rd_kafka_new(RD_KAFKA_CONSUMER, config, problem, sizeof problem)
-                             : NULL;
+    rd_kafka_t *client =
+        error->status == STATUS_OK ? rd_kafka_new(type, config, problem, sizeof problem) : NULL;
     if (!client) {
         error_set(error, STATUS_USAGE, "Kafka settings: %s", problem);
         rd_kafka_conf_destroy(config);
-        return NULL;
     }
-    rd_kafka_poll_set_consumer(client);
+    return client;
+}
+
+rd_kafka_t *kafka_client_new(const struct kafka_settings *settings, struct error *error)
+{
+    rd_kafka_conf_t *config = kafka_client_configure(settings, consumer_defaults, error);
+    kafka_client_set(config, (struct kafka_property){"group.id", settings->group, "--group"},
+                     error);
+    LIST_EACH (property, settings->properties)
+        for (size_t index = 0; fixed[index][0]; index++)
+            if (strcmp(property->name, fixed[index][0]) == 0)
+                log_write(LEVEL_WARNING, "%s: %s has no effect, as the store keeps the offsets",
+                          property->place, property->name);
+    set_all(config, fixed, error);
+    rd_kafka_t *client = kafka_client_start(RD_KAFKA_CONSUMER, config, error);
+    if (client)
+        rd_kafka_poll_set_consumer(client);
     return client;
 }

@@ -1,9 +1,17 @@
-/* A librdkafka consumer, set up as iidfinder needs it. */
+/* librdkafka clients, set up as iidfinder needs them. */
 #pragma once
 
 #include "input/kafka.h"
 
 #include <librdkafka/rdkafka.h>
 
-/* NULL on failure. */
+/* A consumer. NULL on failure. */
 rd_kafka_t *kafka_client_new(const struct kafka_settings *settings, struct error *error);
+
+/* The steps of making any client. `defaults` end in a NULL name, and yield to the user's. */
+rd_kafka_conf_t *kafka_client_configure(const struct kafka_settings *settings,
+                                        const char *const (*defaults)[2], struct error *error);
+/* Does nothing if the value is NULL. */
+void kafka_client_set(rd_kafka_conf_t *config, struct kafka_property property, struct error *error);
+/* Takes `config`. NULL if this or an earlier step failed. */
+rd_kafka_t *kafka_client_start(rd_kafka_type_t type, rd_kafka_conf_t *config, struct error *error);
