@@ -1,6 +1,7 @@
 #include "base/duration.h"
 
 #include "base/number.h"
+#include <stdio.h>
 
 bool duration_parse(const char *text, int64_t *milliseconds)
 {
@@ -18,4 +19,20 @@ bool duration_parse(const char *text, int64_t *milliseconds)
                                            milliseconds) &&
                    *milliseconds <= longest;
     return false;
+}
+
+struct duration_text duration_format(int64_t ms)
+{
+    static const struct {
+        char letter;
+        int64_t seconds;
+    } sizes[] = {{'d', 86400}, {'h', 3600}, {'m', 60}, {'s', 1}};
+    int64_t seconds = ms > 0 ? ms / 1000 : 0;
+    size_t unit = 0;
+    while (sizes[unit].seconds > 1 && seconds < 2 * sizes[unit].seconds)
+        unit++;
+    struct duration_text duration;
+    snprintf(duration.text, sizeof duration.text, "%lld%c",
+             (long long)(seconds / sizes[unit].seconds), sizes[unit].letter);
+    return duration;
 }

@@ -10,6 +10,7 @@
     X(dump)                                                                                        \
     X(affected)                                                                                    \
     X(status)                                                                                      \
+    X(orphans)                                                                                     \
     X(sync)                                                                                        \
     X(check)
 

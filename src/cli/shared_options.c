@@ -52,5 +52,7 @@ const struct option_set engine_options = {OPTION_SET(
      .help = "the most messages in one commit (default: 0, no limit)", .most = INT64_MAX},
     {"remember-deletes", "TIME", OPTION_DURATION, SETTING(engine.remember_deletes_ms),
      .help = "how long a deleted key resists older changes (default: 7d)"},
+    {"expire-orphans", "TIME", OPTION_DURATION, SETTING(engine.expire_orphans_ms),
+     .help = "remove rows that have waited so long for a parent (default: never)"},
     {"sync-mode", "MODE", OPTION_CHOICE, SETTING(engine.sync_mode),
      .help = "on (default), off or force", .words = sync_mode_names})};

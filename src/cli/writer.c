@@ -58,7 +58,8 @@ static bool start_own(struct writer *writer, struct error *error)
     writer->pipeline = (struct pipeline){.engine = engine,
                                          .input = nothing_open(&writer->dismissed),
                                          .stop = terminal_catch_stop(),
-                                         .tasks = writer_tasks};
+                                         .tasks = writer_tasks,
+                                         .only_tasks = true};
     thread_start(&writer->thread, writer_main, writer);
     return true;
 }

@@ -44,6 +44,7 @@ static bool start(struct engine *engine, struct error *error)
                                   engine->switcher);
     engine->batch = batch_new(staging->sources.count);
     engine->finder = finder_new(store, syncer_interest(engine->syncer));
+    engine->chores = chores_open(store, engine->finder, settings->expire_orphans_ms);
     return db_ok(&store->db, error);
 }
 
@@ -64,6 +65,7 @@ void engine_close(struct engine *engine)
 {
     if (!engine)
         return;
+    chores_close(engine->chores);
     finder_free(engine->finder);
     syncer_close(engine->syncer);
     fetcher_free(engine->fetcher);
@@ -149,16 +151,23 @@ static void forget_old_deletes(struct engine *engine, int64_t now_ms)
     engine->messages_since_forgetting = 0;
 }
 
+static void do_other_work(struct engine *engine)
+{
+    tasks_work(&engine->tasks, engine);
+    if (engine->caught_up)
+        chores_work(engine->chores);
+}
+
 bool engine_commit(struct engine *engine, struct batch *batch, struct error *error)
 {
-    int64_t now_ms = clock_wall_ms();
     int64_t started_ms = clock_steady_ms();
     store_begin_write(engine->store);
+    int64_t now_ms = engine->store->now_ms;
     store_keep_log(engine->store, batch->behind || batch_bytes(batch) > MIB);
     store_extend_catalog(engine->store, batch);
     engine->messages_since_forgetting += batch->messages;
     forget_old_deletes(engine, now_ms);
-    int64_t stale = finder_apply(engine->finder, batch, now_ms);
+    int64_t stale = finder_apply(engine->finder, batch);
     int64_t dead_letters = ledger_save(&engine->store->db, batch, now_ms);
     counts_add(&engine->store->counts, COUNT_DEAD_LETTERS, 0, dead_letters);
     counts_add(&engine->store->counts, COUNT_MESSAGES, 0, batch->messages);
@@ -167,7 +176,7 @@ bool engine_commit(struct engine *engine, struct batch *batch, struct error *err
         fetcher_confirm_extraction(engine->fetcher, *fetch);
     LIST_EACH (errand, batch->errands)
         (*errand)->run(*errand, engine->store);
-    tasks_work(&engine->tasks, engine);
+    do_other_work(engine);
     int64_t applying_ms = clock_steady_ms() - started_ms;
     syncer_work(engine->syncer,
                 batch->behind ? applying_ms / SYNC_SHARE_WHEN_BEHIND : SYNC_BUDGET_MS + applying_ms,
@@ -185,13 +194,14 @@ bool engine_commit(struct engine *engine, struct batch *batch, struct error *err
 
 bool engine_has_work(struct engine *engine)
 {
-    return tasks_have_work(&engine->tasks) || syncer_has_work(engine->syncer);
+    return tasks_have_work(&engine->tasks) ||
+           (engine->caught_up && chores_are_due(engine->chores)) || syncer_has_work(engine->syncer);
 }
 
 bool engine_work(struct engine *engine, int64_t budget_ms, struct error *error)
 {
     store_begin_write(engine->store);
-    tasks_work(&engine->tasks, engine);
+    do_other_work(engine);
     syncer_work(engine->syncer, budget_ms, false);
     return store_commit(engine->store, error);
 }

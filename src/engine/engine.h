@@ -4,6 +4,7 @@
 #pragma once
 
 #include "batch/record.h"
+#include "engine/chores.h"
 #include "engine/tasks.h"
 #include "sync/syncer.h"
 
@@ -18,6 +19,7 @@ struct engine_settings {
     int64_t batch_mb;
     int64_t batch_messages; /* 0 for no limit */
     int64_t remember_deletes_ms;
+    int64_t expire_orphans_ms; /* 0 for never */
     enum sync_mode sync_mode;
     const char *environment; /* NULL for the store's */
     struct connection_settings connections;
@@ -49,6 +51,8 @@ struct engine {
     struct store *store;
     struct finder *finder;
     struct syncer *syncer;
+    struct chores *chores;
+    bool caught_up; /* set by the caller, for the chores */
     struct totals totals;
     int64_t forgot_ms;
     int64_t messages_since_forgetting;

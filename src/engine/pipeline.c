@@ -30,6 +30,7 @@ struct run {
     bool input_done;
     atomic_bool writer_waiting; /* for a batch, though it may sync meanwhile */
     atomic_bool writer_done;
+    atomic_bool idle; /* all that there was to read has been handed over */
     struct control *control;
 
     /* The reader's. */
@@ -87,6 +88,7 @@ static void mind_the_time(struct run *run, bool idle)
             run->patience_ms *= 2;
         hand_over(run, !idle);
     }
+    run->idle = idle && !has_news(pipeline);
     if (pipeline->on_progress && now_ms - run->progress_ms >= PROGRESS_EVERY_MS) {
         run->progress_ms = now_ms;
         pipeline->input->measure(pipeline->input);
@@ -212,7 +214,11 @@ static void write_batches(struct run *run, struct error *error)
     for (bool input_done = false, fine = true; fine;) {
         bool serving = control_serve(run->control);
         syncer_stop_clock(engine->syncer, input_done);
-        pipeline->finished = input_done && run->reached_end && !engine->tasks.all.count &&
+        bool at_end = input_done && run->reached_end;
+        engine->caught_up = !pipeline->only_tasks && (input_done ? at_end : run->idle);
+        if (at_end)
+            chores_do_last_round(engine->chores);
+        pipeline->finished = at_end && !engine->tasks.all.count && !engine_has_work(engine) &&
                              syncer_is_settled(engine->syncer);
         if (input_done && (pipeline->finished || !run->reached_end || *pipeline->stop))
             break;

@@ -13,7 +13,8 @@ struct pipeline {
     struct engine *engine;
     struct input *input;
     const struct task_kind *const *tasks; /* that others may ask for; it ends in NULL */
-    const atomic_bool *stop;              /* commit what has been read, and return */
+    bool only_tasks;         /* the input says nothing of how far behind the store is */
+    const atomic_bool *stop; /* commit what has been read, and return */
     /* Optional. Called from the reading thread a few times a second. */
     void (*on_progress)(void *context, const struct input *input, int64_t messages);
     void *context;

@@ -1,14 +1,9 @@
 #include "finder/finder.h"
 
+#include "finder/finding.h"
 #include "finder/merge.h"
 #include "store/layout.h"
-
-struct finder {
-    struct store *store;
-    const struct interest *interest;
-    struct routing *routing;
-    struct slots *slots; /* by source */
-};
+#include "store/linked.h"
 
 struct finder *finder_new(struct store *store, const struct interest *interest)
 {
@@ -17,6 +12,8 @@ struct finder *finder_new(struct store *store, const struct interest *interest)
     finder->interest = interest;
     finder->routing = routing_new(store, interest);
     finder->slots = memory_new(store->staging->sources.count, sizeof *finder->slots);
+    finder->queued = memory_new(store->staging->sources.count, sizeof *finder->queued);
+    finder->keys = memory_new(store->staging->tables.count, sizeof(struct linked *));
     return finder;
 }
 
@@ -26,12 +23,23 @@ void finder_free(struct finder *finder)
         return;
     for (size_t source = 0; source < finder->store->staging->sources.count; source++)
         slots_free(&finder->slots[source]);
+    for (size_t table = 0; table < finder->store->staging->tables.count; table++)
+        linked_close(finder->keys[table]);
+    free(finder->keys);
+    free(finder->queued);
+    buffer_free(&finder->key);
     free(finder->slots);
     routing_free(finder->routing);
     free(finder);
 }
 
-static void write_if_many(struct slots *slots)
+struct slots *finder_slots(struct finder *finder, const struct source *source)
+{
+    slots_prepare(&finder->slots[source->id], finder->store, finder->routing, source);
+    return &finder->slots[source->id];
+}
+
+void finder_write_if_many(struct slots *slots)
 {
     if (slots_are_many(slots))
         slots_write(slots);
@@ -77,7 +85,7 @@ static void apply_changes(struct slots *slots, const struct interest *interest,
             routing_settle(slots->routing, slots->source);
             routing_finish(slots->routing);
         }
-        write_if_many(slots);
+        finder_write_if_many(slots);
     }
     slots_write(slots);
 }
@@ -97,14 +105,14 @@ static enum outcome apply_truncate(struct slots *slots, const struct stamp *trun
     for (bool more = tree_seek(keys, slice_of(""), 0); more; more = tree_next(keys)) {
         struct slice key = arena_copy(&slots->arena, tree_key(keys));
         merge_truncate(slots, slots_get_in_order(slots, key), truncate);
-        write_if_many(slots);
+        finder_write_if_many(slots);
     }
     tree_close(keys);
     slots_write(slots);
     return OUTCOME_APPLIED;
 }
 
-int64_t finder_apply(struct finder *finder, struct batch *batch, int64_t now_ms)
+int64_t finder_apply(struct finder *finder, struct batch *batch)
 {
     struct counts *counts = &finder->store->counts;
     int64_t stale = 0;
@@ -114,8 +122,7 @@ int64_t finder_apply(struct finder *finder, struct batch *batch, int64_t now_ms)
         struct batch_source *part = &batch->sources[source->id];
         int64_t outcomes[OUTCOME_KINDS] = {[OUTCOME_IGNORED] = part->ignored};
         if (part->changes.entries.count || part->truncates) {
-            struct slots *slots = &finder->slots[source->id];
-            slots_prepare(slots, finder->store, finder->routing, source, now_ms);
+            struct slots *slots = finder_slots(finder, source);
             apply_changes(slots, finder->interest, part, outcomes);
             sorter_free(&part->changes);
             if (part->truncates)

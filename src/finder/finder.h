@@ -8,6 +8,6 @@ struct finder *finder_new(struct store *store, const struct interest *interest);
 void finder_free(struct finder *finder);
 
 /* Uses up the changes of an arranged batch, and returns how many were stale. */
-int64_t finder_apply(struct finder *finder, struct batch *batch, int64_t now_ms);
+int64_t finder_apply(struct finder *finder, struct batch *batch);
 /* Forgets up to `most` deleted keys of each source, and rows set aside, from before that time. */
 void finder_forget(struct finder *finder, int64_t before_ms, int64_t most);

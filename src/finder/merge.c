@@ -306,3 +306,9 @@ void merge_truncate(struct slots *slots, struct slot *slot, const struct stamp *
     else
         correct_vacated(slots, slot, truncate);
 }
+
+void merge_removal(struct slots *slots, struct slot *slot)
+{
+    struct stamp own = slot->row.stamp;
+    delete_row(slots, slot, &own);
+}

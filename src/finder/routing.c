@@ -2,6 +2,7 @@
 
 #include "base/iid.h"
 #include "base/key.h"
+#include "store/condition.h"
 #include "store/layout.h"
 #include "store/linked.h"
 
@@ -14,10 +15,11 @@ struct table_work {
     /* By link, then key if the link has entries. The payload is 1 for a row that came to that link
      * or -1 for one that went, then its value for each owned route; or 0 and any description. */
     struct sorter notes;
-    struct tree *links;
+    struct tree *links, *waiting;
+    struct condition *where;
     struct linked *linked;
     size_t linked_width;
-    int64_t members, instances; /* to add to the counts */
+    int64_t members, filtered, instances; /* to add to the counts */
 };
 
 struct route_work {
@@ -71,6 +73,9 @@ struct routing *routing_new(struct store *store, const struct interest *interest
     LIST_EACH (table, staging->tables) {
         struct table_work *work = &routing->tables[(*table)->id];
         work->links = (*table)->indexed ? open_tree(routing, layout_links(*table)) : NULL;
+        work->waiting = (*table)->parent ? open_tree(routing, layout_waiting(*table)) : NULL;
+        if ((*table)->where.sql)
+            work->where = condition_open(&(*table)->where, (*table)->source, false);
         work->linked_width = width_for_routes(*table);
         work->linked = linked_open(&store->db, *table, work->linked_width);
     }
@@ -87,6 +92,8 @@ void routing_free(struct routing *routing)
     for (size_t id = 0; id < staging->tables.count; id++) {
         sorter_free(&routing->tables[id].notes);
         tree_close(routing->tables[id].links);
+        tree_close(routing->tables[id].waiting);
+        condition_close(routing->tables[id].where);
         linked_close(routing->tables[id].linked);
     }
     for (size_t id = 0; id < staging->routes.count; id++) {
@@ -209,22 +216,40 @@ static void note_change(struct routing *routing, const struct table *table, stru
     end_note(routing, table);
 }
 
+static bool is_filtered(const struct routing *routing, const struct table *table,
+                        const struct value *row)
+{
+    struct condition *where = routing->tables[table->id].where;
+    return where && row && !condition_holds(where, &routing->store->catalog, row);
+}
+
+static void note_for_table(struct routing *routing, const struct table *table, struct slice key,
+                           const struct value *before, const struct value *after)
+{
+    if (is_filtered(routing, table, before)) {
+        routing->tables[table->id].filtered--;
+        before = NULL;
+    }
+    if (is_filtered(routing, table, after)) {
+        routing->tables[table->id].filtered++;
+        after = NULL;
+    }
+    bool moves = !before || !after || !routes_alike(table, before, after);
+    if (moves) {
+        note_move(routing, table, key, before, -1);
+        note_move(routing, table, key, after, 1);
+    }
+    bool wanted = moves ? effects_want_rows(table) : effects_want_table(&routing->effects, table);
+    if (wanted && !rows_alike(before, after, store_width(routing->store, table->source)))
+        note_change(routing, table, key, before, after);
+}
+
 void routing_note(struct routing *routing, const struct source *source, struct slice key,
                   const struct value *before, const struct value *after)
 {
     size_t width = store_width(routing->store, source);
-    LIST_EACH (each, source->tables) {
-        const struct table *table = *each;
-        bool moves = !before || !after || !routes_alike(table, before, after);
-        if (moves) {
-            note_move(routing, table, key, before, -1);
-            note_move(routing, table, key, after, 1);
-        }
-        bool wanted =
-            moves ? effects_want_rows(table) : effects_want_table(&routing->effects, table);
-        if (wanted && !rows_alike(before, after, width))
-            note_change(routing, table, key, before, after);
-    }
+    LIST_EACH (table, source->tables)
+        note_for_table(routing, *table, key, before, after);
     LIST_EACH (reference, source->references)
         if ((*reference)->resyncs && !rows_alike(before, after, width))
             bits_add(&routing->effects.changed_references, (*reference)->signal);
@@ -251,6 +276,57 @@ static void pass_down(struct routing *routing, const struct table *table, struct
         buffer_add(&routing->key, turn.iid);
         add_signed(&routing->routes[(*route)->id].sums, buffer_slice(&routing->key), turn.sign);
     }
+}
+
+/* ---- Orphans ---- */
+
+static void put_waiting(struct routing *routing, const struct table *table, struct slice link,
+                        int64_t rows, int64_t latest_ms, int64_t since_ms)
+{
+    struct value values[MAX_KEY_COLUMNS + WAITING_SINCE_MS];
+    struct value *next = values;
+    while (link.size)
+        *next++ = key_take(&link, &routing->arena);
+    next[WAITING_ROWS] = value_of_integer(rows);
+    next[WAITING_LATEST_MS] = value_of_integer(latest_ms);
+    tree_put(routing->tables[table->id].waiting, values, value_of_integer(since_ms));
+}
+
+static int64_t waiting_field(const struct routing *routing, const struct table *table,
+                             enum waiting_column column)
+{
+    return tree_value(routing->tables[table->id].waiting, table->link.count + column).integer;
+}
+
+static void add_waiting(struct routing *routing, const struct table *table, struct slice link,
+                        int64_t gained)
+{
+    struct tree *waiting = routing->tables[table->id].waiting;
+    int64_t now_ms = routing->store->now_ms;
+    if (!tree_seek(waiting, link, table->link.count))
+        put_waiting(routing, table, link, gained, now_ms, now_ms);
+    else if (waiting_field(routing, table, WAITING_ROWS) + gained == 0)
+        tree_delete(waiting, link);
+    else
+        put_waiting(routing, table, link, waiting_field(routing, table, WAITING_ROWS) + gained,
+                    gained > 0 ? now_ms : waiting_field(routing, table, WAITING_LATEST_MS),
+                    waiting_field(routing, table, WAITING_SINCE_MS));
+}
+
+int64_t routing_last_wanted_ms(struct routing *routing, const struct table *table,
+                               const struct value *row)
+{
+    routing->key.size = 0;
+    if (is_filtered(routing, table, row) ||
+        !key_add_columns(&routing->key, row, table->link.at, table->link.count))
+        return 0;
+    struct tree *waiting = routing->tables[table->id].waiting;
+    int64_t wanted_ms =
+        waiting && tree_seek(waiting, buffer_slice(&routing->key), table->link.count)
+            ? waiting_field(routing, table, WAITING_LATEST_MS)
+            : INT64_MAX;
+    tree_finish(waiting);
+    return wanted_ms;
 }
 
 /* ---- Step 1: changed rows meet the routes as they were ---- */
@@ -295,6 +371,8 @@ static void route_notes(struct routing *routing, const struct table *table)
         if (table->parent && !tree_seek(route, link, table->link.count)) {
             if (gained >= 0)
                 effects_add_orphans(&routing->effects, table, link);
+            if (gained != 0)
+                add_waiting(routing, table, link, gained);
             continue;
         }
         work->members += gained;
@@ -304,6 +382,7 @@ static void route_notes(struct routing *routing, const struct table *table)
             place_notes(routing, table, first, end, slice_from(tree_key(route), link.size));
     }
     tree_finish(route);
+    tree_finish(work->waiting);
 }
 
 /* Puts the keys whose signs add up to more than 0, and deletes those that add up to less. */
@@ -366,8 +445,8 @@ static void turn_rows(struct routing *routing, const struct table *table, struct
     if (row && is_watched)
         LIST_EACH (turn, turns->all)
             effects_add_table(&routing->effects, table, turn->iid);
-    for (; row && visits_all; row = linked_next(rows)) {
-        routing->tables[table->id].members += membership;
+    int64_t visited = 0;
+    for (; row && visits_all; row = linked_next(rows), visited++) {
         routing->payload.size = 0;
         pack_route_values(routing, &routing->payload, table, row->values);
         LIST_EACH (turn, turns->all) {
@@ -377,6 +456,11 @@ static void turn_rows(struct routing *routing, const struct table *table, struct
         }
         apply_sums_over(routing, table, MAX_PENDING_BYTES);
     }
+    routing->tables[table->id].members += membership * visited;
+    if (visited && membership > 0)
+        tree_delete(routing->tables[table->id].waiting, value);
+    else if (visited && membership < 0)
+        put_waiting(routing, table, value, visited, routing->store->now_ms, routing->store->now_ms);
 }
 
 /* Whether the value has an entry for an instance that is not among those that lose it. The route
@@ -469,8 +553,10 @@ static void apply_sums(struct routing *routing, const struct route *route)
         if (counts.entries.count >= COUNTS_AT_ONCE)
             write_counts(routing, route, &counts);
     }
-    LIST_EACH (child, route->children)
+    LIST_EACH (child, route->children) {
         linked_finish(routing->tables[(*child)->id].linked);
+        tree_finish(routing->tables[(*child)->id].waiting);
+    }
     sorter_free(&work->sums);
     write_counts(routing, route, &counts);
     sorter_sort(&holdings, 0);
@@ -502,7 +588,8 @@ void routing_finish(struct routing *routing)
         apply_sums_over(routing, *table, 0);
         counts_add(&store->counts, COUNT_MEMBERS, (*table)->id, work->members);
         counts_add(&store->counts, COUNT_INSTANCES, (*table)->id, work->instances);
-        work->members = work->instances = 0;
+        counts_add(&store->counts, COUNT_FILTERED, (*table)->id, work->filtered);
+        work->members = work->filtered = work->instances = 0;
     }
     effects_write(&routing->effects);
 }

@@ -10,12 +10,12 @@ enum {
 };
 
 void slots_prepare(struct slots *slots, struct store *store, struct routing *routing,
-                   const struct source *source, int64_t now_ms)
+                   const struct source *source)
 {
     slots->store = store;
     slots->routing = routing;
     slots->source = source;
-    slots->now_ms = now_ms;
+
     if (slots->width == store_width(store, source))
         return;
     slots->width = store_width(store, source);
@@ -158,7 +158,7 @@ static void write_trace(struct slots *slots, const struct slot *slot, const stru
         buffer_add_signed(&slots->scratch, trace->commit);
         values[count++] = upstream;
         values[count] = keep_scratch(slots);
-        tree_put(slots->gone, values, value_of_integer(slots->now_ms));
+        tree_put(slots->gone, values, value_of_integer(slots->store->now_ms));
     } else if (trace->stored && !trace->wanted) {
         buffer_add(&slots->scratch, slot->key);
         key_add(&slots->scratch, &upstream);
@@ -220,7 +220,7 @@ void slots_put_aside(struct slots *slots, struct slice key, struct slice second_
     slots->scratch.size = 0;
     row_pack(&slots->scratch, row, 0, slots->width);
     DB_RUN(&slots->store->db, "REPLACE INTO _aside VALUES (?, ?, ?, ?)", "ibib",
-           (int64_t)slots->source->id, name, slots->now_ms, buffer_slice(&slots->scratch));
+           (int64_t)slots->source->id, name, slots->store->now_ms, buffer_slice(&slots->scratch));
 }
 
 const struct row *slots_find_aside(struct slots *slots, struct slice key, struct slice second_key)

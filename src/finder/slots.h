@@ -27,7 +27,7 @@ struct slots {
     struct store *store;
     const struct source *source;
     size_t width;
-    int64_t now_ms;
+
     int64_t last_truncate; /* its commit, if it was in this process */
     struct arena arena;    /* lasts until slots_write */
 
@@ -40,7 +40,7 @@ struct slots {
 
 /* `slots` starts zeroed, and is prepared again for each batch. */
 void slots_prepare(struct slots *slots, struct store *store, struct routing *routing,
-                   const struct source *source, int64_t now_ms);
+                   const struct source *source);
 void slots_free(struct slots *slots);
 
 /* `key` must last until slots_write. Use one of these two between writes. */

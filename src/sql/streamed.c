@@ -172,8 +172,12 @@ static bool is_in_instance(struct cursor *cursor)
     const struct table *table = cursor->streamed->table;
     cursor->key.size = 0;
     buffer_add(&cursor->key, cursor->streamed->sandbox->scope.iid_key);
+    size_t iid_size = cursor->key.size;
+    const struct columns *key = &table->source->key;
     return key_add_columns(&cursor->key, cursor->row->values, table->link.at, table->link.count) &&
-           tree_seek(cursor->holdings, buffer_slice(&cursor->key), 1 + table->link.count);
+           tree_seek(cursor->holdings, buffer_slice(&cursor->key), 1 + table->link.count) &&
+           key_add_columns(&cursor->key, cursor->row->values, key->at, key->count) &&
+           linked_shows(cursor->linked, slice_from(buffer_slice(&cursor->key), iid_size));
 }
 
 static int start_cursor(sqlite3_vtab_cursor *base, int access, const char *unused, int count,

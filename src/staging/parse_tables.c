@@ -85,7 +85,34 @@ static bool read_link(const struct parse *parse, const xmlNode *node, struct tab
             return REFUSE(parse, node, "column \"%s\" is linked twice", link.column);
     if (table->links.count == MAX_KEY_COLUMNS)
         return REFUSE(parse, node, "a table may have at most %d links", MAX_KEY_COLUMNS);
+    static const char *const actions[] = {"nothing", "cascade", "setNull", NULL};
+    enum on_delete action =
+        (enum on_delete)xml_choice(parse, node, "onDelete", actions, (int)table->on_delete);
+    if (table->on_delete && action != table->on_delete)
+        return REFUSE(parse, node,
+                      "the links of \"%s\" are one foreign key, so they need the same onDelete",
+                      table->name);
+    if (action == ON_DELETE_SET_NULL &&
+        column_index(&table->source->columns, link.column) < table->source->key.count)
+        return REFUSE(parse, node, "\"%s\" is in the key, so it cannot be set to NULL",
+                      link.column);
+    table->on_delete = action;
     add_link(table, link);
+    return true;
+}
+
+static struct predicate read_where(const struct parse *parse, const xmlNode *node)
+{
+    return (struct predicate){xml_text(parse, node, "where", NULL), xmlGetLineNo(node)};
+}
+
+static bool read_purge(const struct parse *parse, const xmlNode *node, struct table *table)
+{
+    if (table->purge.sql)
+        return REFUSE(parse, node, "\"%s\" has a <purge> already; join the two with OR",
+                      table->name);
+    table->purge = read_where(parse, node);
+    table->purge_every_ms = xml_duration(parse, node, "every", 0);
     return true;
 }
 
@@ -121,6 +148,7 @@ bool parse_table(const struct parse *parse, const xmlNode *node, struct lu *lu,
         .lu = lu,
         .parent = parent,
         .stored = xml_flag(parse, node, "stored", true),
+        .where = read_where(parse, node),
         .source = find_or_add_source(staging, xml_text(parse, node, "source", name),
                                      xml_text(parse, node, "topic", inherited->topic), &key),
     };
@@ -138,6 +166,8 @@ bool parse_table(const struct parse *parse, const xmlNode *node, struct lu *lu,
             fine = read_link(parse, child, table);
         else if (xml_is(child, "column"))
             fine = read_column(parse, child, table->source);
+        else if (xml_is(child, "purge"))
+            fine = read_purge(parse, child, table);
         else if (xml_is(child, "table"))
             fine = parse_table(parse, child, lu, table, inherited);
     }

@@ -104,6 +104,7 @@ static void plan_link(struct staging *staging, struct table *table)
     table->route = find_or_add_route(staging, table->parent ? table->parent : table, &parent);
     if (table->parent)
         LIST_ADD(table->route->children, table);
+    table->indexed = table->where.sql != NULL;
     for (size_t index = 0; index < table->link.count; index++)
         table->indexed |= table->link.at[index] != index || index >= table->source->key.count;
 }
@@ -168,6 +169,8 @@ void plan_describe(const struct staging *staging, struct buffer *out)
             buffer_format(out, " under %s", table->parent->name);
             describe_columns(out, " by", table->parent->source, &table->route->columns);
         }
+        if (table->where.sql)
+            buffer_format(out, " where %s", table->where.sql);
         buffer_format(out, " (source %zu)\n", table->source->id);
     }
     LIST_EACH (reference, staging->references)

@@ -144,3 +144,46 @@ bool table_link_is_in_key(const struct table *table)
             return false;
     return true;
 }
+
+static bool covers_key(const struct columns *columns, const struct source *source)
+{
+    uint64_t covered = 0;
+    for (size_t index = 0; index < columns->count; index++)
+        if (columns->at[index] < source->key.count)
+            covered |= (uint64_t)1 << columns->at[index];
+    return (size_t)__builtin_popcountll(covered) == source->key.count;
+}
+
+bool table_is_owned(const struct table *table)
+{
+    return table->parent && (table->on_delete == ON_DELETE_CASCADE ||
+                             covers_key(&table->route->columns, table->parent->source));
+}
+
+bool table_is_looked_up(const struct table *table)
+{
+    return table->parent && (table_is_looked_up(table->parent) ||
+                             (!table_is_owned(table) && covers_key(&table->link, table->source)));
+}
+
+bool table_has_name(const struct table *table, const char *name)
+{
+    const char *dot = strchr(name, '.');
+    return strcasecmp(table->name, dot ? dot + 1 : name) == 0 &&
+           (!dot || slice_equal_folded((struct slice){name, (size_t)(dot - name)},
+                                       slice_of(table->lu->name)));
+}
+
+const struct table *staging_expect_table(const struct staging *staging, const char *name,
+                                         struct error *error)
+{
+    struct spelling spelling = {.typed = name};
+    LIST_EACH (table, staging->tables) {
+        if (table_has_name(*table, name))
+            return *table;
+        spelling_offer(&spelling, (*table)->name);
+    }
+    error_set(error, STATUS_USAGE, "no table is named \"%s\"; did you mean \"%s\"?", name,
+              spelling.nearest);
+    return NULL;
+}

@@ -111,6 +111,19 @@ struct link {
     const char *column, *parent;
 };
 
+/* A SQL expression on one row. */
+struct predicate {
+    const char *sql; /* or NULL */
+    long line;
+};
+
+/* What the source does, without logging it, to a table's rows when their parent is deleted. */
+enum on_delete {
+    ON_DELETE_NOTHING,
+    ON_DELETE_CASCADE,
+    ON_DELETE_SET_NULL,
+};
+
 struct table {
     size_t id; /* parents come before their children */
     const char *name;
@@ -121,10 +134,13 @@ struct table {
     struct source *source;
     bool stored;
     LIST(struct link) links;
+    enum on_delete on_delete;
+    struct predicate where, purge;
+    int64_t purge_every_ms;
 
     struct columns link;
-    struct route *route; /* leads to this table's rows; a root's is its own, by IID */
-    bool indexed;        /* the link does not lead the key, so it needs entries of its own */
+    struct route *route;         /* leads to this table's rows; a root's is its own, by IID */
+    bool indexed;                /* its rows have entries by link: only those that pass `where` */
     LIST(struct route *) routes; /* those that it owns */
 
     struct function_list triggers;
@@ -192,3 +208,13 @@ const struct reference *staging_find_reference(const struct staging *staging, st
 struct value global_initial_value(const struct global *global, const char *environment);
 /* Whether every column of the table's link is in its key. */
 bool table_link_is_in_key(const struct table *table);
+/* Whether each row belongs to one parent, as an order's lines do. */
+bool table_is_owned(const struct table *table);
+/* Whether its parent, or one above, refers to it by key, as a line does to a product. Such rows are
+ * of use before any instance holds them. */
+bool table_is_looked_up(const struct table *table);
+/* `name` is "table" or "LU.table", in any case. */
+bool table_has_name(const struct table *table, const char *name);
+/* The first table that has that name. NULL, with a message that suggests one, if there is none. */
+const struct table *staging_expect_table(const struct staging *staging, const char *name,
+                                         struct error *error);

@@ -10,6 +10,7 @@ static const char *const names[] = {
     [COUNT_STALE] = "stale",
     [COUNT_IGNORED] = "ignored",
     [COUNT_MEMBERS] = "members",
+    [COUNT_FILTERED] = "filtered",
     [COUNT_INSTANCES] = "instances",
 };
 

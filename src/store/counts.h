@@ -16,6 +16,7 @@ enum count {
     COUNT_IGNORED,
     /* Of a table. */
     COUNT_MEMBERS,   /* rows that are in some instance */
+    COUNT_FILTERED,  /* rows that fail its `where` */
     COUNT_INSTANCES, /* of a root */
     COUNT_KINDS,
 };

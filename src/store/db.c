@@ -38,10 +38,15 @@ static void set_up_library(void)
     writer_vfs = wal_buffer_register();
 }
 
-void db_open(struct db *db, const char *path, bool writable)
+void db_set_up_library(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, set_up_library);
+}
+
+void db_open(struct db *db, const char *path, bool writable)
+{
+    db_set_up_library();
     db->path = arena_copy(&db->arena, slice_of(path)).data;
     int mode = writable ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
     check(db, sqlite3_open_v2(path, &db->handle, mode | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE,

@@ -17,6 +17,8 @@ struct db {
     struct map statements; /* by their SQL */
 };
 
+/* Must come before any use of SQLite that is not through db_open. */
+void db_set_up_library(void);
 /* `db` must start zeroed, and needs db_close even if this fails. */
 void db_open(struct db *db, const char *path, bool writable);
 void db_close(struct db *db);

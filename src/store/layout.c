@@ -26,6 +26,7 @@ static const char bookkeeping[] =
     "CREATE TABLE _dead_letter(id INTEGER PRIMARY KEY, origin TEXT, reason TEXT, topic TEXT,"
     " partition INTEGER, offset INTEGER, at_ms INTEGER, digest INTEGER UNIQUE, headers BLOB,"
     " key BLOB, value BLOB);"
+    "CREATE TABLE _chore(name TEXT PRIMARY KEY, done_ms INTEGER) WITHOUT ROWID;"
     "CREATE TABLE _aside(source INTEGER, key BLOB, at_ms INTEGER, row BLOB,"
     " PRIMARY KEY(source, key));"
     "CREATE INDEX _aside_by_age ON _aside(at_ms);";
@@ -74,6 +75,13 @@ struct tree_shape layout_holdings(const struct route *route)
 {
     struct tree_shape shape = shape_of("holdings", route->id, route->columns.count + 1, NULL);
     shape.iid_place = 1;
+    return shape;
+}
+
+struct tree_shape layout_waiting(const struct table *table)
+{
+    struct tree_shape shape = shape_of("waiting", table->id, table->link.count, "since_ms");
+    shape.width += WAITING_SINCE_MS;
     return shape;
 }
 
@@ -170,6 +178,14 @@ static void create(struct db *db, struct tree_shape shape)
     tree_create(db, &shape);
 }
 
+/* Its tail is a time, by which entries are also found. */
+static void create_aging(struct db *db, struct tree_shape shape)
+{
+    tree_create(db, &shape);
+    db_execute(db, arena_format(&db->arena, "CREATE INDEX %s_by_age ON %s(%s)", shape.name,
+                                shape.name, shape.tail));
+}
+
 void layout_create(struct db *db, const struct staging *staging, const struct catalog *catalog)
 {
     struct buffer sql = {0};
@@ -181,10 +197,9 @@ void layout_create(struct db *db, const struct staging *staging, const struct ca
         tree_create(db, fixed[index]);
     buffer_add_text(&sql, on_trees);
     LIST_EACH (source, staging->sources) {
-        struct tree_shape gone = layout_gone(*source);
+
         create(db, layout_rows(*source, (*source)->columns.count));
-        create(db, gone);
-        buffer_format(&sql, "CREATE INDEX %s_by_age ON %s(at_ms);", gone.name, gone.name);
+        create_aging(db, layout_gone(*source));
     }
     db_execute(db, buffer_text(&sql));
     buffer_free(&sql);
@@ -195,6 +210,8 @@ void layout_create(struct db *db, const struct staging *staging, const struct ca
     LIST_EACH (table, staging->tables) {
         if ((*table)->indexed)
             create(db, layout_links(*table));
+        if ((*table)->parent)
+            create_aging(db, layout_waiting(*table));
         DB_RUN(db, "INSERT INTO _table VALUES (?, ?, ?)", "itt", (int64_t)(*table)->id,
                (*table)->lu->name, (*table)->name);
     }

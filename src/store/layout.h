@@ -19,6 +19,13 @@ struct tree_shape layout_links(const struct table *table);
 struct tree_shape layout_route(const struct route *route);
 /* IID, value: the same pairs the other way round. */
 struct tree_shape layout_holdings(const struct route *route);
+/* link -> these: each value of a child's link that has rows and no route. */
+enum waiting_column {
+    WAITING_ROWS,
+    WAITING_LATEST_MS, /* when the last of them came */
+    WAITING_SINCE_MS,  /* the tail */
+};
+struct tree_shape layout_waiting(const struct table *table);
 /* table, IID -> the last commit that affected it. */
 extern const struct tree_shape layout_affected;
 /* See agenda.h and sync_state.h. */

@@ -77,3 +77,10 @@ const struct row *linked_next(struct linked *linked)
 {
     return tree_next(linked->entries) ? read_entry(linked) : NULL;
 }
+
+bool linked_shows(struct linked *linked, struct slice link_and_key)
+{
+    const struct table *table = linked->table;
+    return !table->where.sql ||
+           tree_seek(linked->entries, link_and_key, table->link.count + table->source->key.count);
+}

@@ -14,3 +14,5 @@ void linked_finish(struct linked *linked);
 /* NULL at the end. A row lasts until the next call. */
 const struct row *linked_first(struct linked *linked, struct slice link);
 const struct row *linked_next(struct linked *linked);
+/* Whether a row that has this link and key, one after the other, passes the table's `where`. */
+bool linked_shows(struct linked *linked, struct slice link_and_key);

@@ -1,5 +1,6 @@
 #include "store/store.h"
 
+#include "base/clock.h"
 #include "staging/plan.h"
 #include "store/layout.h"
 #include "store/local_layout.h"
@@ -270,6 +271,7 @@ void store_begin_write(struct store *store)
 {
     DB_RUN(&store->db, "BEGIN IMMEDIATE", "");
     store->commit++;
+    store->now_ms = clock_wall_ms();
     counts_add(&store->counts, COUNT_COMMITS, 0, 1);
 }
 

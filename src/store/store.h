@@ -13,6 +13,7 @@ struct store {
     struct agenda agenda;
     const char *environment; /* that of the last writer */
     int64_t commit;          /* the number of the one that is being written */
+    int64_t now_ms;          /* when that began */
 
     struct staging *own_staging;
     int lock;

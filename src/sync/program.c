@@ -4,6 +4,7 @@
 #include "sql/compile.h"
 #include "sql/populate.h"
 #include "sql/scan.h"
+#include "store/condition.h"
 
 struct builder {
     struct program *program;
@@ -328,6 +329,8 @@ static bool check_loose_function(const struct staging *staging, const struct fun
 
 bool program_check_all(const struct staging *staging, struct error *error)
 {
+    if (!conditions_check(staging, error))
+        return false;
     LIST_EACH (lu, staging->lus) {
         struct program program = {0};
         bool fine = program_build(&program, staging, *lu, "", true, error);

@@ -1,0 +1,203 @@
+#include "store/condition.h"
+
+#include "store/db.h"
+
+#include <pthread.h>
+
+enum {
+    MAX_CONDITION_COLUMNS = 64
+};
+
+struct operand {
+    const char *name;
+    size_t column; /* or the width, if there is none */
+};
+
+struct condition {
+    const struct source *source;
+    struct db db;
+    sqlite3_stmt *statement;
+    LIST(struct operand) operands;
+    size_t width; /* when the operands were looked up */
+};
+
+/* Routes are counted by testing a row's old values again, so the answer must never change. A column
+ * that holds "now" would make it, were there a clock. */
+static sqlite3_vfs clockless;
+
+static int refuse_time(sqlite3_vfs *vfs, sqlite3_int64 *time)
+{
+    (void)vfs;
+    *time = 0;
+    return SQLITE_ERROR;
+}
+
+static void register_clockless(void)
+{
+    db_set_up_library();
+    clockless = *sqlite3_vfs_find(NULL);
+    clockless.zName = "iidfinder-clockless";
+    clockless.xCurrentTimeInt64 = refuse_time;
+    sqlite3_vfs_register(&clockless, false);
+}
+
+static void write_select(const struct condition *condition, const char *sql, struct buffer *out)
+{
+    const struct column_list *declared = &condition->source->columns;
+    out->size = 0;
+    buffer_format(out, "SELECT 1 FROM (SELECT NULL AS \"\"");
+    LIST_EACH (operand, condition->operands) {
+        size_t index = column_index(declared, operand->name);
+        bool is_text = index < declared->count && declared->items[index].type.kind == TYPE_TEXT;
+        buffer_add_text(out, is_text ? ", CAST(? AS TEXT) AS " : ", ? AS ");
+        db_quote_name(out, operand->name);
+    }
+    buffer_format(out, ") WHERE (%s\n)", sql);
+}
+
+/* SQLite names the columns that an expression needs, one complaint at a time. */
+static const char *compile(struct condition *condition, const char *sql)
+{
+    static const char complaint[] = "no such column: ";
+    sqlite3 *handle = condition->db.handle;
+    struct buffer select = {0};
+    const char *problem = NULL;
+    while (!problem && !condition->statement) {
+        const char *rest = "";
+        write_select(condition, sql, &select);
+        if (sqlite3_prepare_v2(handle, buffer_text(&select), -1, &condition->statement, &rest) ==
+            SQLITE_OK) {
+            problem = *rest ? "it must be one expression" : NULL;
+            continue;
+        }
+        const char *message =
+            arena_copy(&condition->db.arena, slice_of(sqlite3_errmsg(handle))).data;
+        if (slice_starts_with(slice_of(message), slice_of(complaint)) &&
+            condition->operands.count < MAX_CONDITION_COLUMNS)
+            LIST_ADD(condition->operands, (struct operand){.name = message + strlen(complaint)});
+        else
+            problem = message;
+    }
+    buffer_free(&select);
+    return problem;
+}
+
+static struct condition *open_condition(const char *sql, const struct source *source,
+                                        bool sees_clock, const char **problem)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_clockless);
+    struct condition *condition = memory_new(1, sizeof *condition);
+    condition->source = source;
+    condition->db.path = "a condition";
+    if (sqlite3_open_v2(":memory:", &condition->db.handle,
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                        sees_clock ? NULL : clockless.zName) != SQLITE_OK)
+        abort();
+    sqlite3_db_config(condition->db.handle, SQLITE_DBCONFIG_DQS_DML, false, NULL);
+    *problem = compile(condition, sql);
+    return condition;
+}
+
+struct condition *condition_open(const struct predicate *predicate, const struct source *source,
+                                 bool sees_clock)
+{
+    const char *problem;
+    return open_condition(predicate->sql, source, sees_clock, &problem);
+}
+
+void condition_close(struct condition *condition)
+{
+    if (!condition)
+        return;
+    db_close(&condition->db);
+    free(condition->operands.items);
+    free(condition);
+}
+
+static void look_up_operands(struct condition *condition, const struct catalog *catalog)
+{
+    const struct catalog_source *names = &catalog->sources[condition->source->id];
+    if (condition->width == names->columns.count)
+        return;
+    condition->width = names->columns.count;
+    LIST_EACH (operand, condition->operands)
+        for (operand->column = 0;
+             operand->column < condition->width &&
+             strcasecmp(names->columns.items[operand->column], operand->name) != 0;)
+            operand->column++;
+}
+
+bool condition_holds(struct condition *condition, const struct catalog *catalog,
+                     const struct value *row)
+{
+    look_up_operands(condition, catalog);
+    int place = 1;
+    LIST_EACH (operand, condition->operands)
+        db_bind(&condition->db, condition->statement, place++,
+                operand->column < condition->width ? &row[operand->column] : &(struct value){0});
+    bool holds = sqlite3_step(condition->statement) == SQLITE_ROW;
+    sqlite3_reset(condition->statement);
+    return holds;
+}
+
+const char *condition_unknown_column(struct condition *condition, const struct catalog *catalog)
+{
+    look_up_operands(condition, catalog);
+    LIST_EACH (operand, condition->operands)
+        if (operand->column == condition->width)
+            return operand->name;
+    return NULL;
+}
+
+/* A generated column has the rules that are wanted: no subquery, aggregate, parameter or function
+ * whose result varies. */
+static const char *check_purity(struct condition *condition, const char *sql)
+{
+    struct buffer table = {0};
+    buffer_add_text(&table, "CREATE TABLE t(\"\"");
+    LIST_EACH (operand, condition->operands) {
+        buffer_add_byte(&table, ',');
+        db_quote_name(&table, operand->name);
+    }
+    buffer_format(&table, ", \" \" AS (%s\n))", sql);
+    sqlite3_stmt *statement;
+    bool pure = sqlite3_prepare_v2(condition->db.handle, buffer_text(&table), -1, &statement,
+                                   NULL) == SQLITE_OK;
+    sqlite3_finalize(statement);
+    buffer_free(&table);
+    if (pure && !strcasestr(sql, "'now'") && !strcasestr(sql, "'localtime'") &&
+        !strcasestr(sql, "'utc'"))
+        return NULL;
+    return "it may depend only on the row, not on the time, chance or a subquery; to let old rows "
+           "go, use <purge>";
+}
+
+static bool check(const struct staging *staging, const struct table *table,
+                  const struct predicate *predicate, struct error *error)
+{
+    if (!predicate->sql)
+        return true;
+    const char *problem;
+    struct condition *condition = open_condition(predicate->sql, table->source, true, &problem);
+    if (!problem && predicate == &table->where)
+        problem = check_purity(condition, predicate->sql);
+    LIST_EACH (operand, condition->operands)
+        LIST_EACH (dropped, table->source->dropped)
+            if (strcasecmp(operand->name, *dropped) == 0)
+                problem = "it names a column that has keep=\"false\"";
+    if (problem)
+        error_set(error, STATUS_USAGE, "%s:%ld: \"where\" of %s: %s", staging->path,
+                  predicate->line, table->name, problem);
+    condition_close(condition);
+    return !problem;
+}
+
+bool conditions_check(const struct staging *staging, struct error *error)
+{
+    LIST_EACH (table, staging->tables)
+        if (!check(staging, *table, &(*table)->where, error) ||
+            !check(staging, *table, &(*table)->purge, error))
+            return false;
+    return true;
+}
