@@ -1,0 +1,132 @@
+"""The scenario: rounds of random SQL, each ended by a comparison of every store with its source."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from .comparison import Instances, differences, join_on_source
+from .connect import Connect
+from .feed import Feed
+from .setups import DEFAULTS
+from .waiting import Failure, wait_until
+from .workload import Workload
+
+ROUNDS = 8
+ROUND_WITH_CRASH = 4
+ROUNDS_WITH_TRUNCATES = 2
+TRUNCATES_IN_A_ROUND = 3
+STATEMENTS_BEFORE_SNAPSHOT = 2000
+# A store that differs is wrong, not late, once it has read nothing for this long.
+QUIET_S = 10
+DIFFERENCES_SHOWN = 12
+
+
+class Scenario:
+    def __init__(self, workloads: list[Workload], feeds: list[Feed], connect: Connect) -> None:
+        self.workloads = workloads
+        self.feeds = feeds
+        self.connect = connect
+        self.checkpoint = 0
+        self.started = time.monotonic()
+
+    def say(self, text: str) -> None:
+        print(f"[{time.monotonic() - self.started:4.0f} s] {text}", flush=True)
+
+    def on_each_database(self, action: Callable[[Workload], None]) -> None:
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(action, self.workloads))
+
+    def play(self, statements: int) -> None:
+        half_round = -(-statements // ROUNDS // 2)
+        self.take_snapshots(half_round)
+        for number in range(ROUNDS):
+            self.on_each_database(lambda workload: workload.run(half_round, alter=True))
+            if number == ROUND_WITH_CRASH:
+                self.crash_connectors()
+            self.on_each_database(lambda workload: workload.run(half_round, alter=True))
+            self.compare(self.feeds)
+        self.play_what_defaults_hide(half_round)
+        self.report()
+
+    def take_snapshots(self, statements: int) -> None:
+        self.on_each_database(lambda workload: workload.run(STATEMENTS_BEFORE_SNAPSHOT))
+        for feed in self.feeds:
+            feed.start_connector()
+        self.on_each_database(lambda workload: workload.run(statements))
+        self.compare(self.feeds)
+
+    def play_what_defaults_hide(self, statements: int) -> None:
+        def truncate_and_refill(workload: Workload) -> None:
+            workload.author.null_over_default = True
+            for _ in range(TRUNCATES_IN_A_ROUND):
+                workload.truncate()
+                workload.run(statements // TRUNCATES_IN_A_ROUND + 1)
+
+        self.say("From here on: TRUNCATE, and NULL in columns that have a default")
+        for number in range(ROUNDS_WITH_TRUNCATES):
+            self.on_each_database(truncate_and_refill)
+            if number == 0:
+                self.crash_connectors()
+            self.compare([feed for feed in self.feeds if feed.setup is not DEFAULTS])
+        for feed in self.feeds:
+            if feed.setup is DEFAULTS:
+                self.expect_to_differ(feed)
+
+    def crash_connectors(self) -> None:
+        for feed in self.feeds:
+            saved = partial(self.connect.has_saved_snapshot, feed.name)
+            wait_until(f"{feed.title} to save its offsets", saved)
+        self.connect.crash()
+        self.say("Killed Kafka Connect")
+
+    def compare(self, feeds: list[Feed]) -> None:
+        self.checkpoint += 1
+        for workload in self.workloads:
+            workload.database.cursor.execute(f"INSERT INTO checkpoint VALUES ({self.checkpoint})")
+        for workload in self.workloads:
+            expected = join_on_source(workload.database)
+            for feed in feeds:
+                if feed.database is workload.database:
+                    self.expect_to_agree(feed, expected)
+            self.say(
+                f"{workload.database.kind}: no difference in {len(expected):,} rows"
+                f" after {workload.committed.total():,} statements"
+            )
+
+    def workload_of(self, feed: Feed) -> Workload:
+        return next(each for each in self.workloads if each.database is feed.database)
+
+    def differences_in(self, feed: Feed, expected: Instances) -> list[str]:
+        wait_until(f"{feed.title} to catch up", lambda: feed.has_checkpoint(self.checkpoint))
+        return list(differences(expected, feed.dump(), self.workload_of(feed).dropped_columns))
+
+    def expect_to_agree(self, feed: Feed, expected: Instances) -> None:
+        """Other partitions may be a little behind the checkpoint's."""
+        messages, last_read = -1, 0.0
+        while found := self.differences_in(feed, expected):
+            if messages != (messages := feed.status()["messages"]):
+                last_read = time.monotonic()
+            elif time.monotonic() > last_read + QUIET_S:
+                lines = "\n  ".join(found[:DIFFERENCES_SHOWN])
+                raise Failure(f"{feed.title}: {len(found):,} differences, such as\n  {lines}")
+            time.sleep(1)
+
+    def expect_to_differ(self, feed: Feed) -> None:
+        """Shows that the comparison can fail, and that the shipped settings are needed."""
+        found = self.differences_in(feed, join_on_source(feed.database))
+        for cause, sign in ("TRUNCATE", "a row too many"), ("NULL", "is None, but stored as"):
+            count = sum(sign in difference for difference in found)
+            if not count:
+                raise Failure(f"{feed.title}: the comparison did not notice a hidden {cause}")
+            self.say(f"{feed.title}: {count:,} differences from {cause}, as there must be")
+
+    def report(self) -> None:
+        for workload in self.workloads:
+            kinds = ", ".join(f"{count:,} {kind}" for kind, count in workload.committed.items())
+            self.say(f"{workload.database.kind}: {kinds}")
+        for feed in self.feeds:
+            messages = feed.status()["messages"]
+            self.say(f"{feed.title}: {messages:,} messages, {feed.total('stale'):,} stale")
+        if not any(feed.total("stale") for feed in self.feeds):
+            raise Failure("no connector sent anything again, so the kills tested nothing")
