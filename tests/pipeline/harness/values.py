@@ -9,7 +9,22 @@ from uuid import UUID
 
 Maker = Callable[[Random], object]
 
-WORDS = ["", " ", "Ada", "007", "7", "1e3", "null", "it's", '"', "a\\b", "\t\r\n", "é", "日本", "🙂"]
+WORDS = [
+    "",
+    " ",
+    "Ada",
+    "007",
+    "7",
+    "1e3",
+    "null",
+    "it's",
+    '"',
+    "a\\b",
+    "\t\r\n",
+    "é",
+    "日本",
+    "🙂",
+]
 # PostgreSQL moves a value out of line when its row passes about 2,000 bytes.
 TOAST_BYTES = 2400
 
