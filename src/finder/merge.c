@@ -1,5 +1,7 @@
 #include "finder/merge.h"
 
+#include "finder/passage.h"
+
 static const struct slice no_key = {0};
 
 /* ---- Order ---- */
@@ -51,27 +53,40 @@ static struct row merged_row(const struct slots *slots, struct change *change,
     return row;
 }
 
-/* Gives the slot's row what it lacks, or has only borrowed, from an earlier state of itself. */
-static void fill_gaps(struct slots *slots, struct slot *slot, const struct row *earlier,
-                      bool settles_borrowed)
+/* Gives a row what it lacks, or has only borrowed, from an earlier state of itself. */
+static bool fill_row(struct slots *slots, struct row *row, const struct row *earlier,
+                     bool settles_borrowed)
 {
     struct value *values = NULL;
-    for (size_t column = 0; slot->row.values && column < slots->width; column++) {
-        const struct value *has = &slot->row.values[column];
+    for (size_t column = 0; row->values && column < slots->width; column++) {
+        const struct value *has = &row->values[column];
         const struct value *had = &earlier->values[column];
         bool wanted = !value_is_known(has) || (settles_borrowed && has->borrowed);
         if (!wanted || !(value_is_known(had) || has->kind == VALUE_ABSENT))
             continue;
         if (!values)
-            values =
-                memcpy(slots_new_values(slots), slot->row.values, slots->width * sizeof *values);
+            values = memcpy(slots_new_values(slots), row->values, slots->width * sizeof *values);
         values[column] = *had;
     }
     if (values) {
-        slot->row.values = values;
-        slot->row.partial &= earlier->partial;
-        slot->changed = true;
+        row->values = values;
+        row->partial &= earlier->partial;
     }
+    return values;
+}
+
+/* Fills the slot's row from a state at `stamp`, unless it is another row, which came since. */
+static void fill_gaps(struct slots *slots, struct slot *slot, const struct row *earlier,
+                      const struct stamp *stamp, bool settles_borrowed)
+{
+    struct passage arrival;
+    bool waited = passage_row_is_waiting(slots, &slot->row) &&
+                  passage_find_arrival(slots, slot->key, &arrival);
+    if (waited && stamp_is_stale(stamp, &arrival.stamp))
+        return;
+    slot->changed |= fill_row(slots, &slot->row, earlier, settles_borrowed);
+    if (waited && !passage_row_is_waiting(slots, &slot->row))
+        passage_drop_arrival(slots, slot->key);
 }
 
 /* ---- Leaving a key ---- */
@@ -185,7 +200,7 @@ static enum outcome enter_key(struct slots *slots, struct slot *slot, struct cha
     if (is_stale(slots, slot, &change->stamp)) {
         if (!is_truncated(slots, &change->stamp) && (moving || change->kind == CHANGE_INSERT)) {
             struct row earlier = merged_row(slots, change, moving, borrowing);
-            fill_gaps(slots, slot, &earlier, false);
+            fill_gaps(slots, slot, &earlier, &change->stamp, false);
         }
         return OUTCOME_STALE;
     }
@@ -212,8 +227,28 @@ static enum outcome move_row(struct slots *slots, struct slot *slot, struct chan
     return left == OUTCOME_APPLIED ? left : entered;
 }
 
-/* Debezium sends a key change as a delete and an insert, which may be read in either order. The
- * delete hands the row on: to the new key if the insert has been there, and else by the aside. */
+/* Takes a row's values to where it is now: at a key if the insert has been there, and else aside.
+ */
+static void hand_on(struct slots *slots, struct passage passage, const struct row *moving)
+{
+    bool moved_on = false;
+    while (passage_follow(slots, &passage))
+        moved_on = true;
+    struct slot *destination = slots_get(slots, passage.to);
+    const struct stamp *last = slot_last_change(destination, passage.stamp.upstream);
+    bool has_arrived = last && !stamp_is_older(last, &passage.stamp);
+    if (has_arrived || !passage.stamp.has_position)
+        fill_gaps(slots, destination, moving, &passage.stamp, true);
+    if (has_arrived && passage.stamp.has_position)
+        return;
+    const struct row *later = moved_on ? passage_find_row(slots, &passage) : NULL;
+    struct row row = later ? *later : *moving;
+    if (later)
+        fill_row(slots, &row, moving, true);
+    passage_put_row(slots, &passage, &row);
+}
+
+/* The two halves of a key change may be read in either order; see passage.h. */
 static enum outcome apply_delete_half(struct slots *slots, struct slot *slot,
                                       const struct change *change)
 {
@@ -221,28 +256,37 @@ static enum outcome apply_delete_half(struct slots *slots, struct slot *slot,
     enum outcome outcome = leave_key(slots, slot, &change->stamp, &moving);
     if (!moving.values)
         return outcome;
-    struct slot *destination = slots_get(slots, change->other_key);
-    const struct stamp *last = slot_last_change(destination, change->stamp.upstream);
-    bool has_arrived = last && !stamp_is_older(last, &change->stamp);
-    if (has_arrived || !change->stamp.has_position)
-        fill_gaps(slots, destination, &moving, true);
-    if (!has_arrived || !change->stamp.has_position)
-        slots_put_aside(slots, change->other_key, change->key, &moving);
+    struct passage passage = {change->key, change->other_key, change->stamp};
+    struct passage arrival;
+    if (passage_row_is_waiting(slots, &moving) &&
+        passage_find_arrival(slots, slot->key, &arrival)) {
+        passage_note_sequel(slots, &arrival, &passage);
+        passage_drop_arrival(slots, slot->key);
+    }
+    hand_on(slots, passage, &moving);
     return outcome;
+}
+
+static const struct row *find_lender(struct slots *slots, const struct passage *passage)
+{
+    const struct slot *origin = slots_get(slots, passage->from);
+    const struct row *aside = row_set_aside(slots, origin, &passage->stamp);
+    return aside || is_stale_for_old_key(slots, origin, &passage->stamp) ? aside : row_in(origin);
 }
 
 static enum outcome apply_insert_half(struct slots *slots, struct slot *slot, struct change *change)
 {
-    const struct row *handed_on = slots_find_aside(slots, change->key, change->other_key);
-    if (handed_on && !stamp_is_stale(&change->stamp, &handed_on->stamp)) {
-        slots_drop_aside(slots, change->key, change->other_key);
-        return enter_key(slots, slot, change, handed_on, false);
-    }
-    const struct slot *origin = slots_get(slots, change->other_key);
-    const struct row *lender = row_set_aside(slots, origin, &change->stamp);
-    if (!lender && !is_stale_for_old_key(slots, origin, &change->stamp))
-        lender = row_in(origin);
-    return enter_key(slots, slot, change, lender, true);
+    struct passage passage = {change->other_key, change->key, change->stamp};
+    const struct row *moving = passage_find_row(slots, &passage);
+    bool is_handed_on = moving && !stamp_is_stale(&change->stamp, &moving->stamp);
+    if (is_handed_on)
+        passage_drop_row(slots, &passage);
+    else
+        moving = find_lender(slots, &passage);
+    enum outcome outcome = enter_key(slots, slot, change, moving, !is_handed_on);
+    if (outcome == OUTCOME_APPLIED && passage_row_is_waiting(slots, &slot->row))
+        passage_note_arrival(slots, &passage);
+    return outcome;
 }
 
 /* ---- Changes to one key ---- */
@@ -251,7 +295,7 @@ static enum outcome apply_stale(struct slots *slots, struct slot *slot, struct c
 {
     if (change->kind == CHANGE_INSERT && !is_truncated(slots, &change->stamp)) {
         struct row earlier = merged_row(slots, change, NULL, false);
-        fill_gaps(slots, slot, &earlier, false);
+        fill_gaps(slots, slot, &earlier, &change->stamp, false);
     } else if (change->kind == CHANGE_DELETE && row_set_aside(slots, slot, &change->stamp)) {
         drop_aside(slots, slot); /* that row was never going to move: this delete was late */
     } else if (change->kind == CHANGE_DELETE) {
@@ -264,7 +308,7 @@ static enum outcome apply_load(struct slots *slots, struct slot *slot, struct ch
 {
     struct row row = merged_row(slots, change, NULL, false);
     if (slot_changed_after(slots, slot, change->read_after)) {
-        fill_gaps(slots, slot, &row, false);
+        fill_gaps(slots, slot, &row, &change->stamp, false);
         return OUTCOME_STALE;
     }
     /* The key keeps its position, by which resent changes are still known. */
