@@ -112,6 +112,14 @@ BUILTIN(global)
     db_return(context, &sandbox->scope.globals[found->id]);
 }
 
+BUILTIN(config)
+{
+    struct spelling name = {.typed = text_of(values[count - 1])};
+    int index = config_find(&name);
+    if (index >= 0)
+        return_text(context, sandbox_of(context)->staging->config.values[index]);
+}
+
 /* Gives true, so that it can stand in a condition. */
 BUILTIN(write_log)
 {
@@ -173,6 +181,7 @@ static const struct builtin {
     {"environment", 0, READS_ENVIRONMENT, environment},
     {"iid", 0, NEEDS_INSTANCE, iid},
     {"affected", 1, NEEDS_INSTANCE, affected},
+    {"config", 1, 0, config},
     {"global", 1, 0, global},
     {"set_global", 2, NEEDS_INSTANCE, global},
     {"log", -1, 0, write_log},

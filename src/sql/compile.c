@@ -248,11 +248,35 @@ static bool note_table(struct routine *routine, struct slice name, bool asks_aff
     return signal || refuse(routine, name.data, "there is no table \"%.*s\"", SLICE_ARGS(name));
 }
 
-/* When work is due depends on the globals and tables that it names, so those must be literals. */
+/* A new value counts as an edit of the SQL. */
+static bool note_setting(struct routine *routine, struct slice name)
+{
+    const struct config *config = &routine->sandbox->staging->config;
+    struct spelling spelling = {.typed = arena_copy(&routine->sandbox->arena, name).data};
+    int index = config_find(&spelling);
+    if (index < 0)
+        return refuse(routine, name.data,
+                      "\"%s\" is not a setting that functions may read, as none that can hold a "
+                      "secret is; did you mean \"%s\"?",
+                      spelling.typed, spelling.nearest);
+    if (config->withheld[index])
+        return refuse(routine, name.data,
+                      "the value of \"%s\" may be a secret, as it comes from the environment or "
+                      "has @, = or ? in it; write a plain value in the config file",
+                      spelling.typed);
+    routine->signature =
+        hash_chain(routine->signature, hash_bytes(slice_of(config->values[index])));
+    return true;
+}
+
+/* When work is due depends on the globals, tables and settings that it names, so those must be
+ * literals. */
 static bool note_literal_names(struct routine *routine)
 {
     const char *sql = routine->function->sql;
-    for (struct slice word; (word = scan_token(&sql)).size;) {
+    for (struct slice word, before = {0}; (word = scan_token(&sql)).size; before = word) {
+        if (slice_equal_folded(before, slice_of("INTO"))) /* a table, and then its columns */
+            continue;
         /* SQLite also takes a function's name in quotes or brackets. */
         if (word.size > 2 && strchr("\"`", *word.data))
             word = (struct slice){word.data + 1, word.size - 2};
@@ -260,8 +284,9 @@ static bool note_literal_names(struct routine *routine)
         bool sets = slice_equal_folded(word, slice_of("set_global"));
         bool of_global = sets || slice_equal_folded(word, slice_of("global"));
         bool asks_affected = slice_equal_folded(word, slice_of("affected"));
+        bool of_setting = slice_equal_folded(word, slice_of("config"));
         const char *ahead = sql;
-        if (!(of_global || asks_affected ||
+        if (!(of_global || asks_affected || of_setting ||
               slice_equal_folded(word, slice_of("is_structure_changed"))) ||
             !slice_is(scan_token(&ahead), "("))
             continue;
@@ -275,8 +300,9 @@ static bool note_literal_names(struct routine *routine)
                           "%.*s() takes a name in single quotes, not an expression",
                           SLICE_ARGS(word));
         struct slice name = {literal.data + 1, literal.size - 2};
-        if (!(of_global ? note_global(routine, name, sets)
-                        : note_table(routine, name, asks_affected)))
+        if (!(of_global    ? note_global(routine, name, sets)
+              : of_setting ? note_setting(routine, name)
+                           : note_table(routine, name, asks_affected)))
             return false;
     }
     return true;

@@ -84,6 +84,10 @@ static bool check_attributes(const struct check *check, const xmlNode *node,
         bool for_editors = attribute->ns != NULL; /* such as xsi:schemaLocation */
         if (for_editors || grammar_find_word(rule->attributes, name, &nearest) >= 0)
             continue;
+        if (strcasestr(name, "broker") || strcasestr(name, "bootstrap"))
+            return REFUSE(check, node,
+                          "<%s> has no attribute \"%s\"; Kafka's details go in the config file",
+                          rule->element, name);
         if (!nearest)
             return REFUSE(check, node, "<%s> takes no attributes; remove \"%s\"", rule->element,
                           name);

@@ -31,6 +31,7 @@ static bool read_lu(const struct parse *parse, const xmlNode *node)
     struct inherited inherited = {.topic = xml_text(parse, node, "topic", NULL)};
     if (!parse_functions(parse, node, lu) || !parse_method(parse, node, lu, &inherited.method))
         return false;
+    lu->gates_source = inherited.method.gates_source;
     XML_EACH (child, node, "table") {
         if (lu->root)
             return REFUSE(parse, child, "%s has one root table, \"%s\"; nest the others inside it",
@@ -77,13 +78,13 @@ struct staging *staging_parse(const char *path, struct slice text, struct error 
         return NULL;
     struct staging *staging = memory_new(1, sizeof *staging);
     staging->path = arena_copy(&staging->arena, slice_of(path)).data;
+    staging->document = document;
     struct parse parse = {staging, error};
-    if (read_staging(&parse, xmlDocGetRootElement(document)) && plan_make(staging, error)) {
-        keep_text(staging, document);
-    } else {
+    if (!read_staging(&parse, xmlDocGetRootElement(document)) || !plan_make(staging, error)) {
         staging_free(staging);
-        staging = NULL;
+        return NULL;
     }
-    xmlFreeDoc(document);
+    keep_text(staging, document);
+    config_restore(staging);
     return staging;
 }

@@ -41,6 +41,7 @@ static struct function *add_function(const struct parse *parse, const xmlNode *n
         .sql = sql,
         .path = staging->path,
         .line = xmlGetLineNo(node),
+        .element = node,
     };
     return *LIST_ADD(staging->functions, function);
 }

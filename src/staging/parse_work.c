@@ -62,6 +62,7 @@ static bool add_work(const struct parse *parse, const xmlNode *node, struct lu *
                      struct work work)
 {
     work.line = xmlGetLineNo(node);
+    work.element = node;
     LIST_EACH (other, lu->works)
         if (strcasecmp(other->name, work.name) == 0)
             return REFUSE(parse, node, "%s is already on line %ld", work.name, other->line);

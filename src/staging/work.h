@@ -37,6 +37,7 @@ struct function {
     const char *sql;
     const char *path; /* where the SQL starts */
     long line;
+    const void *element; /* in the staging's document */
     LIST(const char *) parameters;
     bool used; /* by some element */
 };
@@ -103,6 +104,7 @@ struct work {
     enum work_kind kind;
     const char *name; /* such as "population invoice.business" */
     long line;
+    const void *element; /* in the staging's document */
     struct method method;
     const struct function *function;
     /* What it is attached to: one of these, or neither for a job. */

@@ -12,15 +12,22 @@ bool xml_is(const xmlNode *node, const char *name)
     return node->type == XML_ELEMENT_NODE && strcmp((const char *)node->name, name) == 0;
 }
 
+struct slice xml_trim(struct slice text)
+{
+    while (text.size && isspace((unsigned char)*text.data))
+        text = slice_from(text, 1);
+    while (text.size && isspace((unsigned char)text.data[text.size - 1]))
+        text.size--;
+    return text;
+}
+
 const char *xml_text(const struct parse *parse, const xmlNode *node, const char *name,
                      const char *fallback)
 {
     xmlChar *raw = xmlGetProp(node, (const xmlChar *)name);
     if (!raw)
         return fallback;
-    struct slice text = slice_of((const char *)raw + strspn((const char *)raw, " \t\r\n"));
-    while (text.size && isspace((unsigned char)text.data[text.size - 1]))
-        text.size--;
+    struct slice text = xml_trim(slice_of((const char *)raw));
     const char *value = fallback;
     if (text.size == 0 || text.size > MAX_NAME_BYTES)
         (void)REFUSE(parse, node, "\"%s\" must have 1 to %d characters", name, MAX_NAME_BYTES);

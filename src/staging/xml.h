@@ -25,6 +25,7 @@ struct names {
 };
 
 bool xml_is(const xmlNode *node, const char *name);
+struct slice xml_trim(struct slice text);
 /* Trimmed. One that is there but empty is an error. */
 const char *xml_text(const struct parse *parse, const xmlNode *node, const char *name,
                      const char *fallback);
