@@ -4,12 +4,12 @@
   <function name="fnContracts" type="root" file="contracts.sql"/>
   <function name="fnHasContract" type="decision" file="has_contract.sql"/>
 
-  <lu name="Customer" sourceAvailable="false">
+  <lu name="Customer" sourceAvailable="false" decision="fnIIDFCheckExtractFromSourceInd">
     <table name="customer" source="public.customer" key="id">
-      <table name="agreement" source="public.agreement" key="id">
+      <table name="agreement" source="public.agreement" key="id" stored="true">
         <link column="customer_id" parent="id"/>
       </table>
-      <table name="ticket" source="public.ticket" key="id">
+      <table name="ticket" source="public.ticket" key="id" stored="true">
         <link column="customer_id" parent="id"/>
       </table>
     </table>

@@ -4,7 +4,7 @@
 
   <function name="fnIsDevSource" type="decision">SELECT global('SOURCE_VERSION') = 'dev'</function>
 
-  <lu name="Customer" sourceAvailable="false">
+  <lu name="Customer" sourceAvailable="false" decision="fnIIDFCheckExtractFromSourceInd">
     <table name="customer" source="public.customer" key="id">
       <!-- Declared, because only the dev source's messages have it. -->
       <column name="loyalty_points" type="integer"/>

@@ -5,10 +5,10 @@
   <function name="fnIsPrivate" type="decision">SELECT global('CUSTOMER_KIND') = 'private'</function>
   <function name="fnWithTax" parameters="net percent">SELECT :net * (100 + :percent) / 100</function>
 
-  <lu name="Customer" sourceAvailable="false">
+  <lu name="Customer" sourceAvailable="false" decision="fnIIDFCheckExtractFromSourceInd">
     <table name="customer" source="public.customer" key="id">
       <set global="CUSTOMER_KIND">SELECT kind FROM customer</set>
-      <table name="orders" source="public.orders" key="id">
+      <table name="orders" source="public.orders" key="id" stored="true">
         <link column="customer_id" parent="id"/>
       </table>
     </table>

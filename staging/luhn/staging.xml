@@ -1,9 +1,9 @@
 <staging>
   <extension path="../../build/libluhn.so"/>
 
-  <lu name="Customer" sourceAvailable="false">
+  <lu name="Customer" sourceAvailable="false" decision="fnIIDFCheckExtractFromSourceInd">
     <table name="customer" source="public.customer" key="id">
-      <table name="device" source="public.device" key="id">
+      <table name="device" source="public.device" key="id" stored="true">
         <link column="customer_id" parent="id"/>
       </table>
     </table>

@@ -12,9 +12,10 @@
     FROM (SELECT CAST(strftime('%H', 'now') AS INTEGER) AS hour)
   ]]></function>
 
-  <lu name="Customer" sourceAvailable="false" decision="fnOffPeak" retry="10m">
+  <lu name="Customer" sourceAvailable="false"
+      decision="fnOffPeak fnIIDFCheckExtractFromSourceInd" retry="10m">
     <table name="customer" source="public.customer" key="id">
-      <table name="orders" source="public.orders" key="id">
+      <table name="orders" source="public.orders" key="id" stored="true">
         <link column="customer_id" parent="id"/>
       </table>
     </table>

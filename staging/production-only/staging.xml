@@ -3,9 +3,10 @@
     SELECT environment() = 'production' OR is_first_sync() OR is_structure_changed()
   </function>
 
-  <lu name="Customer" sourceAvailable="false" decision="fnProductionOnly">
+  <lu name="Customer" sourceAvailable="false"
+      decision="fnProductionOnly fnIIDFCheckExtractFromSourceInd">
     <table name="customer" source="public.customer" key="id">
-      <table name="orders" source="public.orders" key="id">
+      <table name="orders" source="public.orders" key="id" stored="true">
         <link column="customer_id" parent="id"/>
       </table>
     </table>
