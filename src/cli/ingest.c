@@ -103,7 +103,7 @@ void ingest(const struct settings *settings, input_opener *open_input, const voi
             bool must_finish, struct error *error)
 {
     struct pipeline pipeline = {.stop = terminal_catch_stop(), .tasks = writer_tasks};
-    struct staging *staging = staging_load(settings->staging, error);
+    struct staging *staging = settings_load_staging(settings, error);
     if (staging)
         pipeline.engine = engine_open(settings->store, staging, &settings->engine, error);
     if (pipeline.engine)

@@ -49,7 +49,7 @@ bool request_sync(const struct settings *settings, const char *lu, char *const *
 {
     struct store *store = store_open_reader(settings->store, error);
     struct staging *given =
-        store && settings->staging ? staging_load(settings->staging, error) : NULL;
+        store && settings->staging ? settings_load_staging(settings, error) : NULL;
     const struct staging *staging = given ? given : store ? store->staging : NULL;
     const struct lu *unit =
         error->status == STATUS_OK && staging ? staging_find_lu(staging, lu, error) : NULL;

@@ -93,6 +93,7 @@ static bool read_connection(struct settings *settings, const struct config_entry
 static bool read_config_entry(void *context, const struct config_entry *entry, struct error *error)
 {
     struct settings *settings = context;
+    config_note(&settings->readable, entry->section, entry->name, entry->value);
     if (strcasecmp(entry->section, "kafka") == 0) {
         if (!settings_of(settings, &kafka_options))
             return true;
@@ -152,6 +153,14 @@ bool settings_read(struct settings *settings, const char *command,
     start_from_defaults(settings);
     return config_read(settings->config, &settings->arena, read_config_entry, settings, error) &&
            read_flags(settings, command, arguments, arguments + count, error);
+}
+
+struct staging *settings_load_staging(const struct settings *settings, struct error *error)
+{
+    struct staging *staging = staging_load(settings->staging, error);
+    if (staging)
+        config_attach(staging, &settings->readable);
+    return staging;
 }
 
 void settings_free(struct settings *settings)

@@ -12,6 +12,7 @@ struct settings {
     const char *config, *staging, *store;
     struct engine_settings engine;
     struct kafka_settings kafka;
+    struct config readable; /* by functions */
     bool json, quiet, help;
     LIST(char *) operands;
 
@@ -35,6 +36,9 @@ bool settings_read(struct settings *settings, const char *command,
                    const struct option_set *const *sets, int count, char **arguments,
                    struct error *error);
 void settings_free(struct settings *settings);
+
+/* The file that --staging names, with the settings that its functions can read. NULL on failure. */
+struct staging *settings_load_staging(const struct settings *settings, struct error *error);
 
 /* The struct that a set fills, or NULL if the command does not take that set. */
 const void *settings_of(const struct settings *settings, const struct option_set *set);

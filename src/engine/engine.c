@@ -4,8 +4,8 @@
 #include "decode/dead_letter.h"
 #include "decode/decoder.h"
 #include "finder/finder.h"
+#include "lint/lint.h"
 #include "store/ledger.h"
-#include "sync/program.h"
 #include "sync/switch.h"
 
 enum {
@@ -27,7 +27,7 @@ static bool start(struct engine *engine, struct error *error)
 {
     const struct engine_settings *settings = &engine->settings;
     const struct staging *staging = engine->staging;
-    if (!program_check_all(staging, error))
+    if (!lint_refuse_errors(staging, error))
         return false;
     struct store *store = engine->store =
         store_open_writer(engine->folder, staging, settings->environment, error);

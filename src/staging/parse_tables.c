@@ -174,11 +174,6 @@ bool parse_table(const struct parse *parse, const xmlNode *node, struct lu *lu,
     if (fine && table->links.count == 0)
         return REFUSE(parse, node, "table \"%s\" needs a <link column=\"...\" parent=\"...\"/>",
                       name);
-    if (fine && !table->stored && table->children.count)
-        return REFUSE(parse, node,
-                      "table \"%s\" has children, which are placed through its routing entries; "
-                      "set stored=\"true\"",
-                      name);
     return fine;
 }
 

@@ -3,18 +3,24 @@
 #include "base/file.h"
 #include "base/spelling.h"
 
+#include <libxml/tree.h>
+
 const char *const function_type_names[] = {"regular", "enrichment", "decision", "root", "ludb",
                                            "trigger", "event",      "switch",   "job",  NULL};
 
 const char *const event_hook_names[] = {"succeeded", "failed", "deleted", NULL};
 
+bool staging_read(const char *path, struct buffer *text, struct error *error)
+{
+    const char *problem = file_read(path, MAX_STAGING_BYTES, text);
+    return !problem || FAIL_USAGE(error, "%s: cannot read the staging file: %s", path, problem);
+}
+
 struct staging *staging_load(const char *path, struct error *error)
 {
     struct buffer text = {0};
-    const char *problem = file_read(path, MAX_STAGING_BYTES, &text);
-    if (problem)
-        error_set(error, STATUS_USAGE, "%s: cannot read the staging file: %s", path, problem);
-    struct staging *staging = problem ? NULL : staging_parse(path, buffer_slice(&text), error);
+    struct staging *staging =
+        staging_read(path, &text, error) ? staging_parse(path, buffer_slice(&text), error) : NULL;
     buffer_free(&text);
     return staging;
 }
@@ -59,6 +65,7 @@ void staging_free(struct staging *staging)
     free(staging->tables.items);
     free(staging->sources.items);
     free(staging->routes.items);
+    xmlFreeDoc(staging->document);
     arena_free(&staging->arena);
     free(staging);
 }

@@ -11,6 +11,7 @@
 #include "base/arena.h"
 #include "base/bounds.h"
 #include "base/error.h"
+#include "staging/config.h"
 #include "staging/work.h"
 
 enum type_kind {
@@ -157,6 +158,7 @@ struct lu {
     const char *name;
     struct table *root;
     bool source_available;
+    bool gates_source; /* it has the built-in decision */
     bool record_affected;
 
     const char *connection;
@@ -177,6 +179,8 @@ struct staging {
     struct arena arena;
     const char *path;
     struct slice text; /* needs no other file: the SQL of each function is in it */
+    void *document;    /* libxml2's */
+    struct config config;
     LIST(struct lu *) lus;
     LIST(struct table *) tables;
     LIST(struct source *) sources;
@@ -189,6 +193,7 @@ struct staging {
     LIST(struct extension) extensions;
 };
 
+bool staging_read(const char *path, struct buffer *text, struct error *error);
 /* NULL on failure. `path` only names the text in messages. */
 struct staging *staging_parse(const char *path, struct slice text, struct error *error);
 struct staging *staging_load(const char *path, struct error *error);
