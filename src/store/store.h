@@ -14,6 +14,7 @@ struct store {
     const char *environment; /* that of the last writer */
     int64_t commit;          /* the number of the one that is being written */
     struct offsets *reader;  /* those of the reading thread, which is told of back-fills; or NULL */
+    int64_t now_ms;          /* when that began */
 
     struct staging *own_staging;
     int lock;
