@@ -4,8 +4,8 @@
 #include "decode/dead_letter.h"
 #include "decode/decoder.h"
 #include "finder/finder.h"
+#include "lint/lint.h"
 #include "store/ledger.h"
-#include "sync/program.h"
 #include "sync/switch.h"
 
 enum {
@@ -27,7 +27,7 @@ static bool start(struct engine *engine, struct error *error)
 {
     const struct engine_settings *settings = &engine->settings;
     const struct staging *staging = engine->staging;
-    if (!program_check_all(staging, error))
+    if (!lint_refuse_errors(staging, error))
         return false;
     struct store *store = engine->store =
         store_open_writer(engine->folder, staging, settings->environment, error);
@@ -39,12 +39,14 @@ static bool start(struct engine *engine, struct error *error)
         !(engine->switcher = switch_open(staging, store->environment, error)))
         return false;
     ledger_load_offsets(&store->db, &engine->offsets);
+    store->reader = &engine->offsets;
     store_load_catalog(store, &engine->catalog);
     engine->decoder = decoder_new(staging, &engine->catalog, (size_t)settings->max_message_mb * MIB,
                                   engine->switcher);
     engine->batch = batch_new(staging->sources.count);
     engine->batch->letters_before = counts_get(&store->db, COUNT_LETTER_IDS, 0);
     engine->finder = finder_new(store, syncer_interest(engine->syncer));
+    engine->chores = chores_open(store, engine->finder, settings->expire_orphans_ms);
     return db_ok(&store->db, error);
 }
 
@@ -65,6 +67,7 @@ void engine_close(struct engine *engine)
 {
     if (!engine)
         return;
+    chores_close(engine->chores);
     finder_free(engine->finder);
     syncer_close(engine->syncer);
     fetcher_free(engine->fetcher);
@@ -151,16 +154,23 @@ static void forget_old_deletes(struct engine *engine, int64_t now_ms)
     engine->messages_since_forgetting = 0;
 }
 
+static void do_other_work(struct engine *engine)
+{
+    tasks_work(&engine->tasks, engine);
+    if (engine->caught_up)
+        chores_work(engine->chores);
+}
+
 bool engine_commit(struct engine *engine, struct batch *batch, struct error *error)
 {
-    int64_t now_ms = clock_wall_ms();
     int64_t started_ms = clock_steady_ms();
     store_begin_write(engine->store);
+    int64_t now_ms = engine->store->now_ms;
     store_keep_log(engine->store, batch->behind || batch_bytes(batch) > MIB);
     store_extend_catalog(engine->store, batch);
     engine->messages_since_forgetting += batch->messages;
     forget_old_deletes(engine, now_ms);
-    int64_t stale = finder_apply(engine->finder, batch, now_ms);
+    int64_t stale = finder_apply(engine->finder, batch);
     int64_t dead_letters = ledger_save(&engine->store->db, batch, now_ms);
     counts_add(&engine->store->counts, COUNT_DEAD_LETTERS, 0, dead_letters);
     counts_add(&engine->store->counts, COUNT_LETTER_IDS, 0, (int64_t)batch->dead_letters.count);
@@ -170,7 +180,7 @@ bool engine_commit(struct engine *engine, struct batch *batch, struct error *err
         fetcher_confirm_extraction(engine->fetcher, *fetch);
     LIST_EACH (errand, batch->errands)
         (*errand)->run(*errand, engine->store);
-    tasks_work(&engine->tasks, engine);
+    do_other_work(engine);
     int64_t applying_ms = clock_steady_ms() - started_ms;
     syncer_work(engine->syncer,
                 batch->behind ? applying_ms / SYNC_SHARE_WHEN_BEHIND : SYNC_BUDGET_MS + applying_ms,
@@ -188,13 +198,14 @@ bool engine_commit(struct engine *engine, struct batch *batch, struct error *err
 
 bool engine_has_work(struct engine *engine)
 {
-    return tasks_have_work(&engine->tasks) || syncer_has_work(engine->syncer);
+    return tasks_have_work(&engine->tasks) ||
+           (engine->caught_up && chores_are_due(engine->chores)) || syncer_has_work(engine->syncer);
 }
 
 bool engine_work(struct engine *engine, int64_t budget_ms, struct error *error)
 {
     store_begin_write(engine->store);
-    tasks_work(&engine->tasks, engine);
+    do_other_work(engine);
     syncer_work(engine->syncer, budget_ms, false);
     return store_commit(engine->store, error);
 }

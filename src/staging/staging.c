@@ -3,18 +3,24 @@
 #include "base/file.h"
 #include "base/spelling.h"
 
+#include <libxml/tree.h>
+
 const char *const function_type_names[] = {"regular", "enrichment", "decision", "root", "ludb",
                                            "trigger", "event",      "switch",   "job",  NULL};
 
 const char *const event_hook_names[] = {"succeeded", "failed", "deleted", NULL};
 
+bool staging_read(const char *path, struct buffer *text, struct error *error)
+{
+    const char *problem = file_read(path, MAX_STAGING_BYTES, text);
+    return !problem || FAIL_USAGE(error, "%s: cannot read the staging file: %s", path, problem);
+}
+
 struct staging *staging_load(const char *path, struct error *error)
 {
     struct buffer text = {0};
-    const char *problem = file_read(path, MAX_STAGING_BYTES, &text);
-    if (problem)
-        error_set(error, STATUS_USAGE, "%s: cannot read the staging file: %s", path, problem);
-    struct staging *staging = problem ? NULL : staging_parse(path, buffer_slice(&text), error);
+    struct staging *staging =
+        staging_read(path, &text, error) ? staging_parse(path, buffer_slice(&text), error) : NULL;
     buffer_free(&text);
     return staging;
 }
@@ -59,6 +65,7 @@ void staging_free(struct staging *staging)
     free(staging->tables.items);
     free(staging->sources.items);
     free(staging->routes.items);
+    xmlFreeDoc(staging->document);
     arena_free(&staging->arena);
     free(staging);
 }
@@ -143,4 +150,47 @@ bool table_link_is_in_key(const struct table *table)
         if (table->link.at[index] >= table->source->key.count)
             return false;
     return true;
+}
+
+static bool covers_key(const struct columns *columns, const struct source *source)
+{
+    uint64_t covered = 0;
+    for (size_t index = 0; index < columns->count; index++)
+        if (columns->at[index] < source->key.count)
+            covered |= (uint64_t)1 << columns->at[index];
+    return (size_t)__builtin_popcountll(covered) == source->key.count;
+}
+
+bool table_is_owned(const struct table *table)
+{
+    return table->parent && (table->on_delete == ON_DELETE_CASCADE ||
+                             covers_key(&table->route->columns, table->parent->source));
+}
+
+bool table_is_looked_up(const struct table *table)
+{
+    return table->parent && (table_is_looked_up(table->parent) ||
+                             (!table_is_owned(table) && covers_key(&table->link, table->source)));
+}
+
+bool table_has_name(const struct table *table, const char *name)
+{
+    const char *dot = strchr(name, '.');
+    return strcasecmp(table->name, dot ? dot + 1 : name) == 0 &&
+           (!dot || slice_equal_folded((struct slice){name, (size_t)(dot - name)},
+                                       slice_of(table->lu->name)));
+}
+
+const struct table *staging_expect_table(const struct staging *staging, const char *name,
+                                         struct error *error)
+{
+    struct spelling spelling = {.typed = name};
+    LIST_EACH (table, staging->tables) {
+        if (table_has_name(*table, name))
+            return *table;
+        spelling_offer(&spelling, (*table)->name);
+    }
+    error_set(error, STATUS_USAGE, "no table is named \"%s\"; did you mean \"%s\"?", name,
+              spelling.nearest);
+    return NULL;
 }

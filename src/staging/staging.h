@@ -11,6 +11,7 @@
 #include "base/arena.h"
 #include "base/bounds.h"
 #include "base/error.h"
+#include "staging/config.h"
 #include "staging/work.h"
 
 enum type_kind {
@@ -112,6 +113,19 @@ struct link {
     const char *column, *parent;
 };
 
+/* A SQL expression on one row. */
+struct predicate {
+    const char *sql; /* or NULL */
+    long line;
+};
+
+/* What the source does, without logging it, to a table's rows when their parent is deleted. */
+enum on_delete {
+    ON_DELETE_NOTHING,
+    ON_DELETE_CASCADE,
+    ON_DELETE_SET_NULL,
+};
+
 struct table {
     size_t id; /* parents come before their children */
     const char *name;
@@ -122,10 +136,13 @@ struct table {
     struct source *source;
     bool stored;
     LIST(struct link) links;
+    enum on_delete on_delete;
+    struct predicate where, purge;
+    int64_t purge_every_ms;
 
     struct columns link;
-    struct route *route; /* leads to this table's rows; a root's is its own, by IID */
-    bool indexed;        /* the link does not lead the key, so it needs entries of its own */
+    struct route *route;         /* leads to this table's rows; a root's is its own, by IID */
+    bool indexed;                /* its rows have entries by link: only those that pass `where` */
     LIST(struct route *) routes; /* those that it owns */
 
     struct function_list triggers;
@@ -142,6 +159,7 @@ struct lu {
     const char *name;
     struct table *root;
     bool source_available;
+    bool gates_source; /* it has the built-in decision */
     bool record_affected;
 
     const char *connection;
@@ -162,6 +180,8 @@ struct staging {
     struct arena arena;
     const char *path;
     struct slice text; /* needs no other file: the SQL of each function is in it */
+    void *document;    /* libxml2's */
+    struct config config;
     LIST(struct lu *) lus;
     LIST(struct table *) tables;
     LIST(struct source *) sources;
@@ -174,6 +194,7 @@ struct staging {
     LIST(struct extension) extensions;
 };
 
+bool staging_read(const char *path, struct buffer *text, struct error *error);
 /* NULL on failure. `path` only names the text in messages. */
 struct staging *staging_parse(const char *path, struct slice text, struct error *error);
 struct staging *staging_load(const char *path, struct error *error);
@@ -193,3 +214,13 @@ const struct reference *staging_find_reference(const struct staging *staging, st
 struct value global_initial_value(const struct global *global, const char *environment);
 /* Whether every column of the table's link is in its key. */
 bool table_link_is_in_key(const struct table *table);
+/* Whether each row belongs to one parent, as an order's lines do. */
+bool table_is_owned(const struct table *table);
+/* Whether its parent, or one above, refers to it by key, as a line does to a product. Such rows are
+ * of use before any instance holds them. */
+bool table_is_looked_up(const struct table *table);
+/* `name` is "table" or "LU.table", in any case. */
+bool table_has_name(const struct table *table, const char *name);
+/* The first table that has that name. NULL, with a message that suggests one, if there is none. */
+const struct table *staging_expect_table(const struct staging *staging, const char *name,
+                                         struct error *error);
