@@ -30,6 +30,19 @@ TEST(value_follows_a_row_that_moved_on_before_the_value_was_read)
     expect_count("orders", "incomplete", 0);
 }
 
+TEST(null_on_loan_gives_way_to_the_value_even_after_waiting_aside)
+{
+    open_shop();
+    INSERT("orders", "id:10, customer_id:1, note:null", .at = 10);
+    send_change(half('c', 11, 10, 20));
+    send_change(half('d', 11, 12, 30));
+    UPDATE("orders", "id:10, customer_id:1, note:'large'", .at = 15);
+    send_change(half('d', 10, 11, 20));
+    send_change(half('c', 12, 11, 30));
+    replay();
+    EXPECT_ROWS("orders", "id note", "1: 12 'large'");
+}
+
 enum {
     HISTORIES = 200,
     STEPS = 14,
@@ -69,7 +82,7 @@ static void take_step(struct history *history, long at)
     } else if (*note && below(2)) {
         message.after = format("id:%d, customer_id:1, note:" UNAVAILABLE, key);
     } else {
-        *note = format("'note %ld'", at);
+        *note = below(3) ? format("'note %ld'", at) : "null";
         message.after = format("id:%d, customer_id:1, note:%s", key, *note);
     }
     history->messages[history->count++] = message;

@@ -2,12 +2,12 @@
 
 from base64 import b64encode
 from collections.abc import Iterator
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from .databases import PIPELINE, Database, parse_json, statements_in
+from .databases import PIPELINE, Database, statements_in
 from .shop import ALL_TABLES
 
 Row = dict[str, Any]

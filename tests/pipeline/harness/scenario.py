@@ -108,8 +108,10 @@ class Scenario:
             if messages != (messages := feed.status()["messages"]):
                 last_read = time.monotonic()
             elif time.monotonic() > last_read + QUIET_S:
-                lines = "\n  ".join(found[:DIFFERENCES_SHOWN])
-                raise Failure(f"{feed.title}: {len(found):,} differences, such as\n  {lines}")
+                path = feed.store.with_suffix(".differences")
+                path.write_text("\n".join(found))
+                heading = f"{feed.title}: {len(found):,} differences, listed in {path}, such as"
+                raise Failure("\n  ".join([heading, *found[:DIFFERENCES_SHOWN]]))
             time.sleep(1)
 
     def expect_to_differ(self, feed: Feed) -> None:
