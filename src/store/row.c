@@ -26,7 +26,8 @@ void row_pack(struct buffer *out, const struct row *row, size_t in_sql, size_t w
 {
     const unsigned plain_kinds = 1U << VALUE_INTEGER | 1U << VALUE_REAL | 1U << VALUE_TEXT |
                                  1U << VALUE_BLOB | 1U << kind_of_sql_null(row);
-    while (width > in_sql && row->values[width - 1].kind == kind_of_sql_null(row))
+    while (width > in_sql && row->values[width - 1].kind == kind_of_sql_null(row) &&
+           !row->values[width - 1].borrowed)
         width--;
     buffer_add_byte(out, (row->partial ? FLAG_PARTIAL : 0) | (row->has_aside ? FLAG_HAS_ASIDE : 0) |
                              (row->vacated ? FLAG_VACATED : 0) |
