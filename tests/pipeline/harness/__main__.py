@@ -42,7 +42,7 @@ def main(options: Namespace) -> None:
     with ExitStack() as consumers:
         for feed in feeds:
             feed.start_consumer()
-            consumers.callback(feed.stop_consumer)
+            consumers.callback(feed.kill_consumer)
         workloads = [Workload(database, options.seed) for database in databases]
         Scenario(workloads, feeds, connect).play(options.statements)
     for feed in feeds:

@@ -4,13 +4,16 @@ import json
 import os
 from abc import ABC, abstractmethod
 from contextlib import closing
+from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import MySQLdb
+import MySQLdb.converters
 import psycopg2
 import psycopg2.extras
+from MySQLdb.constants import FIELD_TYPE
 
 from . import values
 from .waiting import wait_until
@@ -131,6 +134,7 @@ class MariaDB(Database):
     logs_cascades = False
 
     def open(self, name: str | None) -> Cursor:
+        in_utc = {FIELD_TYPE.TIMESTAMP: lambda text: datetime.fromisoformat(f"{text}Z")}
         return MySQLdb.connect(
             host=os.environ["MYSQL_HOST"],
             port=int(os.environ["MYSQL_TCP_PORT"]),
@@ -139,6 +143,7 @@ class MariaDB(Database):
             database=name or "mysql",
             charset="utf8mb4",
             autocommit=True,
+            conv=MySQLdb.converters.conversions | in_utc,
             init_command="SET time_zone = '+00:00'",
         ).cursor()
 

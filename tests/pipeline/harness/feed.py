@@ -46,12 +46,12 @@ class Feed:
         command = [self.options.iidfinder, "run", "--store", self.store, "--group", self.name]
         command += ["--staging", self.store.with_suffix(".xml"), "--brokers", self.options.brokers]
         command += ["--topics", ",".join(f"{self.name}.{schema}.{table}" for table in ALL_TABLES)]
-        with self.log.open("w") as log:
+        with self.log.open("a") as log:
             self.consumer = subprocess.Popen([*command, "--on-error", "stop"], stderr=log)
 
-    def stop_consumer(self) -> int:
-        self.consumer.terminate()
-        return self.consumer.wait()
+    def kill_consumer(self) -> None:
+        self.consumer.kill()
+        self.consumer.wait()
 
     def check(self) -> None:
         self.connect.check(self.name)

@@ -1,5 +1,6 @@
 """The scenario: rounds of random SQL, each ended by a comparison of every store with its source."""
 
+import shutil
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,9 +14,8 @@ from .waiting import Failure, wait_until
 from .workload import Workload
 
 ROUNDS = 8
-ROUND_WITH_CRASH = 4
-ROUNDS_WITH_TRUNCATES = 2
-TRUNCATES_IN_A_ROUND = 3
+FIRST_ROUND_WITH_KILL = 2
+TRUNCATES_AT_A_TIME = 2
 STATEMENTS_BEFORE_SNAPSHOT = 2000
 # A store that differs is wrong, not late, once it has read nothing for this long.
 QUIET_S = 10
@@ -38,15 +38,23 @@ class Scenario:
             list(pool.map(action, self.workloads))
 
     def play(self, statements: int) -> None:
-        half_round = -(-statements // ROUNDS // 2)
-        self.take_snapshots(half_round)
+        in_a_round = -(-statements // ROUNDS)
+        self.take_snapshots(in_a_round // 2)
+        # A kill just after a connector has saved its offsets makes it send nothing again.
+        not_resent = self.feeds
         for number in range(ROUNDS):
-            self.on_each_database(lambda workload: workload.run(half_round, alter=True))
-            if number == ROUND_WITH_CRASH:
-                self.crash_connectors()
-            self.on_each_database(lambda workload: workload.run(half_round, alter=True))
+            if number < FIRST_ROUND_WITH_KILL or not not_resent:
+                self.on_each_database(lambda workload: workload.run(in_a_round, alter=True))
+                self.compare(self.feeds)
+                continue
+            stale = {feed: feed.total("stale") for feed in not_resent}
+            self.kill_between(lambda workload: workload.run(in_a_round // 2, alter=True))
             self.compare(self.feeds)
-        self.play_what_defaults_hide(half_round)
+            not_resent = [feed for feed in not_resent if feed.total("stale") == stale[feed]]
+        if not_resent:
+            raise Failure(f"{not_resent[0].title}: no kill made the connector send anything again")
+        self.read_again(self.feeds)
+        self.play_what_defaults_hide(in_a_round // 4)
         self.report()
 
     def take_snapshots(self, statements: int) -> None:
@@ -59,26 +67,42 @@ class Scenario:
     def play_what_defaults_hide(self, statements: int) -> None:
         def truncate_and_refill(workload: Workload) -> None:
             workload.author.null_over_default = True
-            for _ in range(TRUNCATES_IN_A_ROUND):
+            for _ in range(TRUNCATES_AT_A_TIME):
                 workload.truncate()
-                workload.run(statements // TRUNCATES_IN_A_ROUND + 1)
+                workload.run(statements // TRUNCATES_AT_A_TIME + 1)
 
         self.say("From here on: TRUNCATE, and NULL in columns that have a default")
-        for number in range(ROUNDS_WITH_TRUNCATES):
-            self.on_each_database(truncate_and_refill)
-            if number == 0:
-                self.crash_connectors()
-            self.compare([feed for feed in self.feeds if feed.setup is not DEFAULTS])
+        feeds = [feed for feed in self.feeds if feed.setup is not DEFAULTS]
+        self.on_each_database(truncate_and_refill)
+        self.compare(feeds)
+        self.kill_between(truncate_and_refill)
+        self.compare(feeds)
+        self.read_again(feeds)
         for feed in self.feeds:
             if feed.setup is DEFAULTS:
                 self.expect_to_differ(feed)
 
-    def crash_connectors(self) -> None:
+    def kill_between(self, action: Callable[[Workload], None]) -> None:
+        """Does the action twice, and kills what is busy with the first one's changes."""
         for feed in self.feeds:
             saved = partial(self.connect.has_saved_snapshot, feed.name)
             wait_until(f"{feed.title} to save its offsets", saved)
+        self.on_each_database(action)
         self.connect.crash()
-        self.say("Killed Kafka Connect")
+        for feed in self.feeds:
+            feed.kill_consumer()
+            feed.start_consumer()
+        self.say("Killed Kafka Connect and each iidfinder")
+        self.on_each_database(action)
+
+    def read_again(self, feeds: list[Feed]) -> None:
+        """In a backlog, topics and partitions are read much further out of step."""
+        self.say("Reading the topics again, into new stores")
+        for feed in feeds:
+            feed.kill_consumer()
+            shutil.rmtree(feed.store)
+            feed.start_consumer()
+        self.compare(feeds)
 
     def compare(self, feeds: list[Feed]) -> None:
         self.checkpoint += 1
@@ -130,5 +154,3 @@ class Scenario:
         for feed in self.feeds:
             messages = feed.status()["messages"]
             self.say(f"{feed.title}: {messages:,} messages, {feed.total('stale'):,} stale")
-        if not any(feed.total("stale") for feed in self.feeds):
-            raise Failure("no connector sent anything again, so the kills tested nothing")

@@ -6,7 +6,6 @@
       <column name="joined" type="timestamp" unit="us"/>
       <column name="calls_at" type="time" unit="us"/>
       <column name="balance" type="decimal" encoding="base64" scale="30"/>
-      <column name="profile" type="json"/>
       <column name="photo" type="binary"/>
       <table name="orders" key="id">
         <link column="customer_id" parent="id" onDelete="cascade"/>
