@@ -47,22 +47,17 @@ static void check_root_truncation(struct findings *findings, const struct table 
         finding->fix = "Purge the tables below it, and let the source delete root rows.";
     }
     LIST_EACH (child, root->children) {
-        const xmlNode *table = findings_element_of(findings, *child);
-        XML_EACH (link, table, "link") {
-            const char *action = rules_attribute(findings, link, "onDelete");
-            if (!action)
-                continue;
-            struct finding *finding = findings_add(
-                findings, LINT_ROOT_TABLE, SEVERITY_WARNING, table,
-                "if root table \"%s\" is emptied and loaded again, onDelete=\"%s\" takes \"%s\" "
-                "out of every instance for good",
-                root->name, action, (*child)->name);
-            finding->why = "Without it, the rows wait as orphans and return with their root. "
-                           "With it, no message brings them back.";
-            finding->fix = "Remove onDelete. If the source has this foreign key action itself, "
-                           "and sends no messages for it, waive this.";
-            break;
-        }
+        if (!(*child)->on_delete)
+            continue;
+        struct finding *finding = findings_add(
+            findings, LINT_ROOT_TABLE, SEVERITY_WARNING, findings_element_of(findings, *child),
+            "if root table \"%s\" is emptied and loaded again, onDelete takes \"%s\" out of every "
+            "instance for good",
+            root->name, (*child)->name);
+        finding->why = "Without it, the rows wait as orphans and return with their root. With it, "
+                       "no message brings them back.";
+        finding->fix = "Remove onDelete. If the source has this foreign key action itself, and "
+                       "sends no messages for it, waive this.";
     }
 }
 
@@ -72,7 +67,7 @@ static void check_leaf_keyed_by_link(struct findings *findings, const struct tab
 {
     const xmlNode *element = findings_element_of(findings, table);
     /* A filtered table keeps its entries whatever it says. */
-    if (!table->stored || rules_attribute(findings, element, "where"))
+    if (!table->stored || table->where.sql)
         return;
     struct finding *finding =
         findings_add(findings, LINT_STORED, SEVERITY_WARNING, element,

@@ -3,6 +3,7 @@
 #include "decode/decoding.h"
 #include "lint/rules.h"
 #include "lint/sample_rows.h"
+#include "store/condition.h"
 #include "sync/switch.h"
 
 enum {
@@ -201,6 +202,25 @@ static void report_absent_columns(struct sample *sample, const struct source *so
     }
 }
 
+static void report_condition(struct sample *sample, const struct table *table,
+                             const struct predicate *predicate)
+{
+    if (!predicate->sql || !sample->sources[table->source->id].rows)
+        return;
+    struct condition *condition = condition_open(predicate, table->source, true);
+    const char *column = condition_unknown_column(condition, &sample->catalog);
+    if (column) {
+        struct finding *finding =
+            findings_add(sample->findings, LINT_SAMPLE_COLUMN, SEVERITY_WARNING,
+                         findings_element_of(sample->findings, table),
+                         "no message for %s has the column \"%s\", which a \"where\" tests",
+                         table->source->pattern, column);
+        finding->why = "It reads as NULL, so the condition treats every row alike.";
+        finding->fix = "Check its name. If later messages will bring it, declare it with <column>.";
+    }
+    condition_close(condition);
+}
+
 static void report_truncate(struct findings *findings, const struct table *root, const char *origin)
 {
     struct finding *finding = findings_add(
@@ -224,6 +244,8 @@ static void report(struct sample *sample)
         report_rejects(sample, LINT_SAMPLE_DEAD_LETTER, source, &seen->other);
         report_absent_columns(sample, source);
         LIST_EACH (table, source->tables) {
+            report_condition(sample, *table, &(*table)->where);
+            report_condition(sample, *table, &(*table)->purge);
             if (seen->truncated_at && !(*table)->parent)
                 report_truncate(sample->findings, *table, seen->truncated_at);
             rules_check_sampled_level(sample->findings, *table, known->columns.items,

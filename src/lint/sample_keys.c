@@ -174,7 +174,8 @@ void sample_keys_report(struct sample_keys *keys, struct findings *findings)
         if (known->repeats.count)
             report_keys(source, &known->repeats, findings);
         for (size_t place = 0; place < source->tables.count; place++)
-            if (!source->tables.items[place]->parent)
+            /* A partial update does not show whether a row passes a `where`. */
+            if (!source->tables.items[place]->parent && !source->tables.items[place]->where.sql)
                 report_iids(known, source->tables.items[place], place, findings);
     }
 }

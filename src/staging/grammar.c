@@ -5,19 +5,9 @@
 
 #include <libxml/parser.h>
 
-enum {
-    MAX_WORDS = 14
-};
-
 #define METHOD "sync", "interval", "decision"
 
-static const struct rule {
-    const char *element;
-    size_t required; /* how many of the first attributes */
-    const char *attributes[MAX_WORDS];
-    const char *children[MAX_WORDS];
-    bool holds_sql;
-} rules[] = {
+const struct grammar_rule grammar_rules[] = {
     {"staging", 0, {NULL}, {"lu", "function", "global", "reference", "switch", "extension"}, false},
     {"lu",
      1,
@@ -53,6 +43,7 @@ static const struct rule {
     {"function", 1, {"name", "type", "parameters", "file"}, {NULL}, true},
     {"global", 1, {"name", "value", "scope", "environment"}, {NULL}, false},
     {"extension", 1, {"path", "entry"}, {NULL}, false},
+    {0},
 };
 
 struct check {
@@ -76,7 +67,7 @@ int grammar_find_word(const char *const *words, const char *word, const char **n
 }
 
 static bool check_attributes(const struct check *check, const xmlNode *node,
-                             const struct rule *rule)
+                             const struct grammar_rule *rule)
 {
     for (const xmlAttr *attribute = node->properties; attribute; attribute = attribute->next) {
         const char *name = (const char *)attribute->name;
@@ -103,7 +94,7 @@ static bool check_attributes(const struct check *check, const xmlNode *node,
 
 static bool check_element(const struct check *check, const xmlNode *node, int depth)
 {
-    const struct rule *rule = rules;
+    const struct grammar_rule *rule = grammar_rules;
     while (strcmp(rule->element, (const char *)node->name) != 0)
         rule++;
     if (strcmp(rule->element, "table") == 0 && depth - 2 >= MAX_LEVELS)

@@ -5,6 +5,19 @@
 
 #include <libxml/tree.h>
 
+enum {
+    GRAMMAR_MAX_WORDS = 16
+};
+
+/* Each list ends in NULL. staging/staging.xsd says the same, for editors. */
+extern const struct grammar_rule {
+    const char *element;
+    size_t required; /* how many of the first attributes */
+    const char *attributes[GRAMMAR_MAX_WORDS];
+    const char *children[GRAMMAR_MAX_WORDS];
+    bool holds_sql;
+} grammar_rules[];
+
 /* Parses `text` and checks its form. NULL on failure. */
 xmlDoc *grammar_read(const char *path, const char *text, size_t size, struct error *error);
 
