@@ -99,7 +99,7 @@ static bool make_pass(struct fixer *fixer, const struct config *config)
     if (staging)
         plan_describe(staging, &fixer->plan);
     LIST_EACH (finding, findings.all)
-        if (finding->edits[0].name && !finding->waiver)
+        if (staging && finding->edits[0].name && !finding->waiver)
             try_fix(fixer, staging, finding);
     findings_free(&findings);
     staging_free(staging);

@@ -176,7 +176,7 @@ static const char *declared_links_to_root(struct findings *findings, const struc
 static void report_level(struct findings *findings, enum lint_rule rule, const struct table *table,
                          const char *links)
 {
-    if (!links)
+    if (!links || !table->parent)
         return;
     struct finding *finding =
         findings_add(findings, rule, SEVERITY_HEADS_UP, findings_element_of(findings, table),

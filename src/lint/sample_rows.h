@@ -7,7 +7,7 @@
 #include "lint/finding.h"
 
 enum {
-    SAMPLE_MOST_VALUES = 500 * 1000 /* of one key, or of one side of a link */
+    SAMPLE_MOST_VALUES = 200 * 1000 /* of one key, or of one side of a link */
 };
 
 /* As the key of a map. */

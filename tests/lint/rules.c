@@ -93,8 +93,7 @@ TEST(a_kafka_credential_is_an_error_and_is_not_repeated)
 {
     for (const char *const *shared =
              WORDS("<global name='KAFKA_SASL_PASSWORD' value='hidden'/>",
-                   "<global name='J' value='PlainLoginModule required username=\"u\" "
-                   "password=\"hidden\";'/>",
+                   "<global name='J' value='PlainLoginModule required password=\"hidden\";'/>",
                    "<function name='fn'>SELECT 'sasl.password=hidden'</function>",
                    "<!-- sasl.password = hidden -->");
          *shared; shared++) {
