@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "cli/serve.h"
 #include "cli/terminal.h"
 #include "cli/writer.h"
 #include "engine/pipeline.h"
@@ -117,12 +118,15 @@ void ingest(const struct settings *settings, input_opener *open_input, const voi
     struct staging *staging = settings_load_staging(settings, error);
     if (staging)
         pipeline.engine = engine_open(settings->store, staging, &settings->engine, error);
-    if (pipeline.engine)
+    struct server *server =
+        pipeline.engine ? serve_if_asked(settings, stores_of_one(settings->store), error) : NULL;
+    if (pipeline.engine && error->status == STATUS_OK)
         pipeline.input = open_input(input_settings, pipeline.engine, error);
     if (pipeline.input) {
         run_pipeline(settings, &pipeline, must_finish, error);
         pipeline.input->close(pipeline.input);
     }
+    server_stop(server);
     engine_close(pipeline.engine);
     staging_free(staging);
 }

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/ingest.h"
+#include "cli/serve.h"
 
 static const struct option_set run_options = {
     OPTION_SET({"group", "NAME", OPTION_TEXT, SETTING(kafka.group),
@@ -30,7 +31,7 @@ const struct command run_command = {
         "  iidfinder run --staging staging.xml --store store --brokers localhost:9092\n"
         "  iidfinder run --config iidfinder.ini --until-end\n",
     .options = OPTIONS(&staging_options, &store_options, &kafka_options, &run_options,
-                       &engine_options, &source_options),
+                       &engine_options, &source_options, &listen_options),
     .needs_staging = true,
     .needs_store = true,
     .run = run,

@@ -122,6 +122,10 @@ static void print_text(const struct store_status *status, struct buffer *line)
     printf("commit %s: %s message%s read, %s dead letter%s\n", terminal_number(status->commit).text,
            terminal_number(status->messages).text, terminal_plural(status->messages),
            terminal_number(status->dead_letters).text, terminal_plural(status->dead_letters));
+    if (status->progress.writer == WRITER_PAUSED)
+        puts(status->progress.cause);
+    if (status->progress.lag_ms >= 1000)
+        printf("%s s behind\n", terminal_number(status->progress.lag_ms / 1000).text);
     LIST_EACH (tally, status->passed_over.all) {
         buffer_format(line, "passed over: %s (%s)", (*tally)->what,
                       terminal_number((*tally)->messages).text);

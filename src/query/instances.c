@@ -303,6 +303,35 @@ bool instances_get(struct instances *instances, const char *lu_name, const char 
     return end_read(instances, error) && (found || report_missing(lu, iid, error));
 }
 
+static int compare_iids(const void *left, const void *right)
+{
+    return slice_compare(*(const struct slice *)left, *(const struct slice *)right);
+}
+
+bool instances_list(struct store *store, struct iid_page *page, struct error *error)
+{
+    const struct lu *lu = staging_find_lu(store->staging, page->lu, error);
+    if (!lu)
+        return false;
+    struct db *db = &store->db;
+    const char *sql =
+        arena_format(page->arena, "SELECT DISTINCT c0 FROM %s WHERE c0 %s ? ORDER BY c0 LIMIT ?",
+                     layout_holdings(lu->root->route).name, page->after ? ">" : ">=");
+    size_t had = page->iids.count;
+    sqlite3_stmt *query =
+        db_query(db, sql, "ti", page->after ? page->after : "", (int64_t)page->limit);
+    while (db_step(db, query))
+        LIST_ADD(page->iids, arena_copy(page->arena, db_column_bytes(query, 0)));
+    if (!db_ok(db, error)) {
+        page->iids.count = had;
+        return false;
+    }
+    if (had)
+        qsort(page->iids.items, page->iids.count, sizeof *page->iids.items, compare_iids);
+    page->iids.count = page->iids.count < page->limit ? page->iids.count : page->limit;
+    return true;
+}
+
 static void start_line(struct buffer *out, const char *lu, struct slice iid, const char *table)
 {
     buffer_add_byte(out, '{');

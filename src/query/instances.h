@@ -15,6 +15,17 @@ bool instances_expect(struct store *store, const struct lu *lu, const char *iid,
 /* Appends one instance as a nested document. */
 bool instances_get(struct instances *instances, const char *lu, const char *iid, struct buffer *out,
                    struct error *error);
+
+struct iid_page {
+    const char *lu;
+    const char *after; /* NULL for the first page */
+    size_t limit;
+    struct arena *arena;
+    LIST(struct slice) iids; /* in the order of their bytes; the caller frees the list */
+};
+
+/* Merges a store's IIDs into the page, which may have those of other stores. */
+bool instances_list(struct store *store, struct iid_page *page, struct error *error);
 /* Writes a line for each row of each instance. */
 bool instances_dump(struct instances *instances, FILE *file, struct error *error);
 /* Writes a line for each table of each instance that a commit after `since` affected. */

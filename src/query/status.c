@@ -41,6 +41,7 @@ bool status_read(struct store *store, struct store_status *status, struct error 
         status->instances += status->tables[(*table)->id].instances;
     }
     status->environment = store->environment;
+    status->progress = progress_read(store);
     status->references = memory_new(store->staging->references.count, sizeof *status->references);
     for (size_t index = 0; index < store->staging->references.count; index++)
         status->references[index] =
@@ -140,6 +141,7 @@ void status_write_json(const struct store_status *status, struct buffer *out)
     json_write_integer_member(out, "messages", status->messages);
     json_write_integer_member(out, "instances", status->instances);
     json_write_integer_member(out, "dead_letters", status->dead_letters);
+    progress_write_members(&status->progress, out);
     open_list(out, "lus");
     LIST_EACH (lu, status->staging->lus) {
         const struct table_status *root = &status->tables[(*lu)->root->id];

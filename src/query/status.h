@@ -2,6 +2,7 @@
  * whose sync is due or held. */
 #pragma once
 
+#include "query/progress.h"
 #include "query/sync_report.h"
 #include "store/history.h"
 
@@ -20,6 +21,7 @@ struct store_status {
     struct history *histories; /* by source */
     struct sync_totals *syncs; /* by LU */
     const char *environment;
+    struct progress progress;
     struct arena arena;
     struct offsets offsets;
     struct tallies passed_over;

@@ -239,6 +239,7 @@ static bool run(struct sandbox *sandbox, const struct routine *routine,
     bool was_guarded = sandbox->guarded;
     bool fine = true;
     sandbox->guarded = true;
+    int64_t started_ns = clock_steady_ns();
     for (size_t index = 0; fine && index < routine->statements.count; index++) {
         sqlite3_stmt *statement = routine->statements.items[index];
         bool is_last = index + 1 == routine->statements.count;
@@ -248,6 +249,8 @@ static bool run(struct sandbox *sandbox, const struct routine *routine,
         sqlite3_reset(statement);
     }
     sandbox->guarded = was_guarded;
+    sandbox->routines[routine->function->id].runs++;
+    sandbox->routines[routine->function->id].elapsed_ns += clock_steady_ns() - started_ns;
     return fine;
 }
 

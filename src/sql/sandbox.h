@@ -45,6 +45,7 @@ struct routine {
     unsigned traits;
     uint64_t signature; /* of its SQL and that of all that it calls */
     struct sandbox *sandbox;
+    int64_t runs, elapsed_ns; /* since they were last saved; with the functions that it calls */
 };
 
 enum routine_trait {

@@ -5,6 +5,7 @@
 #include "sql/compile.h"
 #include "sql/streamed.h"
 #include "store/layout.h"
+#include "store/vitals.h"
 
 enum {
     FIRST_BACK_OFF_MS = 1000,
@@ -89,6 +90,19 @@ static void write_states(struct runner *runner)
     arena_reset(&runner->unwritten);
 }
 
+static void save_times(struct runner *runner)
+{
+    LIST_EACH (function, runner->store->staging->functions) {
+        struct routine *routine = &runner->sandbox->routines[(*function)->id];
+        if (routine->runs)
+            vitals_add(&runner->store->db, VITAL_FUNCTION,
+                       arena_format(&runner->unwritten, "%s.%s", runner->program.lu->name,
+                                    (*function)->name),
+                       routine->runs, routine->elapsed_ns);
+        routine->runs = routine->elapsed_ns = 0;
+    }
+}
+
 void runner_finish(struct runner *runner)
 {
     write_states(runner);
@@ -97,6 +111,7 @@ void runner_finish(struct runner *runner)
     if (runner->sandbox) {
         locals_finish(runner->locals);
         sandbox_rest(runner->sandbox);
+        save_times(runner);
     }
 }
 
