@@ -89,6 +89,7 @@ static void open_item(struct buffer *out, const char *label, const char *name)
     json_write_text_member(out, label, name);
 }
 
+/* Leaves the item open. */
 static void write_counts(const char *name, const struct source *source,
                          const struct table_status *counts, struct buffer *out)
 {
@@ -100,7 +101,29 @@ static void write_counts(const char *name, const struct source *source,
     json_write_integer_member(out, "changes", counts->changes);
     json_write_integer_member(out, "stale", counts->stale);
     json_write_integer_member(out, "ignored", counts->ignored);
-    buffer_add_byte(out, '}');
+}
+
+/* With its place in the tree. */
+static void write_table(const struct table *table, const struct table_status *counts,
+                        struct buffer *out)
+{
+    write_counts(table->name, table->source, counts, out);
+    if (table->parent) {
+        json_write_text_member(out, "parent", table->parent->name);
+        json_write_name(out, slice_of("looked_up"));
+        buffer_add_text(out, table_is_looked_up(table) ? "true" : "false");
+        buffer_add_text(out, ",\"link\":{");
+        LIST_EACH (link, table->links)
+            json_write_text_member(out, link->column, link->parent);
+        buffer_add_byte(out, '}');
+    }
+    open_list(out, "key");
+    for (size_t index = 0; index < table->source->key.count; index++) {
+        json_write_comma(out);
+        json_write_string(
+            out, slice_of(table->source->columns.items[table->source->key.at[index]].name));
+    }
+    buffer_add_text(out, "]}");
 }
 
 static void write_syncs(const struct sync_totals *totals, struct buffer *out)
@@ -152,7 +175,7 @@ void status_write_json(const struct store_status *status, struct buffer *out)
         open_list(out, "tables");
         LIST_EACH (table, status->staging->tables)
             if ((*table)->lu == *lu)
-                write_counts((*table)->name, (*table)->source, &status->tables[(*table)->id], out);
+                write_table(*table, &status->tables[(*table)->id], out);
         buffer_add_text(out, "]}");
     }
     buffer_add_byte(out, ']');
@@ -160,6 +183,7 @@ void status_write_json(const struct store_status *status, struct buffer *out)
     for (size_t index = 0; index < status->staging->references.count; index++) {
         const struct reference *reference = status->staging->references.items[index];
         write_counts(reference->name, reference->source, &status->references[index], out);
+        buffer_add_byte(out, '}');
     }
     buffer_add_byte(out, ']');
     history_write_json(status->staging, status->histories, out);

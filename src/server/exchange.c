@@ -55,6 +55,16 @@ int64_t exchange_number(struct exchange *exchange, const char *name, int64_t oth
     return number;
 }
 
+bool exchange_chooses_second(struct exchange *exchange, const char *name, const char *first,
+                             const char *second)
+{
+    const char *word = exchange_parameter(exchange, name);
+    return word && strcmp(word, first) != 0 &&
+           (strcmp(word, second) == 0 ||
+            exchange_refuse(exchange, MHD_HTTP_BAD_REQUEST, "%s must be %s or %s", name, first,
+                            second));
+}
+
 bool exchange_refuse(struct exchange *exchange, unsigned status, const char *format, ...)
 {
     if (exchange_is_refused(exchange))

@@ -13,7 +13,8 @@ struct exchange {
     struct MHD_Connection *connection;
     const struct service *service;
     const char *method;
-    const char *lu, *iid; /* from the path, for routes that have them */
+    const char *name,
+        *iid; /* from the path, for routes that have them; the name is mostly an LU's */
     struct arena arena;
 
     unsigned status;
@@ -31,6 +32,10 @@ const char *exchange_parameter(struct exchange *exchange, const char *name);
 /* Refuses the request unless the parameter is absent, or from `least` to `most`. */
 int64_t exchange_number(struct exchange *exchange, const char *name, int64_t otherwise,
                         int64_t least, int64_t most);
+
+/* The same, for one of two words. The first is the default. */
+bool exchange_chooses_second(struct exchange *exchange, const char *name, const char *first,
+                             const char *second);
 
 /* Replaces the answer by {"error": ...}, and gives false. The first refusal stands. */
 PRINTF_LIKE(3)

@@ -80,7 +80,7 @@ void answer_from(struct exchange *exchange, const char *url, const char *route)
         return;
     struct buffer target = {0};
     buffer_add_text(&target, url);
-    add_escaped(&target, route, exchange->lu);
+    add_escaped(&target, route, exchange->name);
     add_escaped(&target, "/?iid=", exchange->iid);
     if (mode)
         add_escaped(&target, "&mode=", mode);

@@ -14,7 +14,7 @@ static const char *folder_of_instance(struct exchange *exchange, const char *rou
 {
     const struct stores *stores = &exchange->service->stores;
     struct place place =
-        stores->locate(stores->context, exchange->lu, exchange->iid, &exchange->arena);
+        stores->locate(stores->context, exchange->name, exchange->iid, &exchange->arena);
     if (place.kind == PLACE_URL)
         answer_from(exchange, place.text, route);
     else if (place.kind == PLACE_NOT_READY)
@@ -26,7 +26,7 @@ static bool read_instance(const struct reader *reader, void *context, struct buf
                           struct error *error)
 {
     const struct exchange *exchange = context;
-    return instances_get(reader->instances, exchange->lu, exchange->iid, out, error);
+    return instances_get(reader->instances, exchange->name, exchange->iid, out, error);
 }
 
 void answer_instance(struct exchange *exchange)
@@ -47,7 +47,7 @@ static bool read_page(const struct reader *reader, void *page, struct buffer *ou
 void answer_instance_list(struct exchange *exchange)
 {
     size_t limit = (size_t)exchange_number(exchange, "limit", DEFAULT_PAGE, 1, MAX_PAGE);
-    struct iid_page page = {.lu = exchange->lu,
+    struct iid_page page = {.lu = exchange->name,
                             .after = exchange_parameter(exchange, "after"),
                             .limit = limit + 1, /* to see whether there are more */
                             .arena = &exchange->arena};
@@ -81,7 +81,7 @@ static bool read_outcome(const struct reader *reader, void *context, struct buff
     struct store *store = reader->store;
     struct sync_report report = {.store = store};
     store_begin_read(store);
-    const struct lu *lu = staging_find_lu(store->staging, exchange->lu, error);
+    const struct lu *lu = staging_find_lu(store->staging, exchange->name, error);
     if (lu)
         sync_report_read(&report, lu, exchange->iid);
     /* One whose extraction failed may not be here, and yet exist. */
@@ -98,10 +98,7 @@ static bool read_outcome(const struct reader *reader, void *context, struct buff
 
 void answer_sync(struct exchange *exchange)
 {
-    const char *mode = exchange_parameter(exchange, "mode");
-    bool force = mode && strcmp(mode, "force") == 0;
-    if (mode && !force && strcmp(mode, "on") != 0)
-        exchange_refuse(exchange, MHD_HTTP_BAD_REQUEST, "mode must be on or force");
+    bool force = exchange_chooses_second(exchange, "mode", "on", "force");
     if (exchange_is_refused(exchange))
         return;
     const char *folder = folder_of_instance(exchange, "/v1/sync/");
@@ -109,7 +106,7 @@ void answer_sync(struct exchange *exchange)
         return;
     struct error error = {0};
     struct buffer request = {0};
-    sync_task_pack(&request, exchange->lu, force, (char *const *)&exchange->iid, 1);
+    sync_task_pack(&request, exchange->name, force, (char *const *)&exchange->iid, 1);
     if (!control_request(folder, &sync_task, buffer_slice(&request), NULL, &error))
         exchange_refuse(exchange, MHD_HTTP_CONFLICT,
                         "the store has no writer; start `iidfinder run`, or use `iidfinder sync`");

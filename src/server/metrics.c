@@ -1,10 +1,10 @@
 /* Prometheus's text format. Labels hold names from staging.xml and Kafka, and never a row's value.
  */
+#include "base/clock.h"
+#include "query/orphans.h"
 #include "query/status.h"
 #include "server/service.h"
 #include "store/vitals.h"
-
-#include <inttypes.h>
 
 #define FAMILIES(X)                                                                                \
     X(WRITER_UP, "writer_up", "gauge", "Whether the store has a writer.")                          \
@@ -136,6 +136,15 @@ static void add_lus(struct scrape *scrape, const struct store_status *status)
     }
 }
 
+static void add_orphan_ages(struct scrape *scrape, struct store *store)
+{
+    LIST_EACH (table, store->staging->tables) {
+        int64_t since_ms = orphans_oldest_ms(store, *table);
+        add_seconds(scrape, METRIC_ORPHAN_AGE, of_table(scrape, *table),
+                    since_ms ? clock_wall_ms() - since_ms : 0);
+    }
+}
+
 static void add_commit_times(struct scrape *scrape, struct db *db)
 {
     int64_t count = 0;
@@ -181,6 +190,7 @@ static bool read_metrics(const struct reader *reader, void *context, struct buff
     if (status_read(reader->store, &status, error)) {
         add_totals(scrape, &status);
         add_lus(scrape, &status);
+        add_orphan_ages(scrape, reader->store);
         add_commit_times(scrape, db);
         add_function_times(scrape, db);
     }

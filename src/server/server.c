@@ -5,8 +5,8 @@
 #include "base/thread.h"
 #include "server/address.h"
 #include "server/clients.h"
-#include "server/history.h"
 #include "server/service.h"
+#include "server/trend.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -103,7 +103,7 @@ static void *keeper_main(void *argument)
     for (; !server->stopping; usleep(TICK_US)) {
         clients_drop_late(&server->clients);
         readers_close_idle(service->readers);
-        history_sample(service->history, &service->stores, service->readers);
+        trend_sample(service->trend, &service->stores, service->readers);
     }
     return NULL;
 }
@@ -194,7 +194,7 @@ struct server *server_start(const struct server_settings *settings, struct store
     server->service.stores = stores;
     server->service.access.host_names = settings->host_names;
     server->service.readers = readers_new(settings->read_limit_ms);
-    server->service.history = history_new();
+    server->service.trend = trend_new();
     server->clients = (struct clients){settings->client_limit_ms, PTHREAD_MUTEX_INITIALIZER, {0}};
     if (!check_settings(server, settings, &address, error) ||
         !start_daemon(server, settings, &address, error)) {
@@ -215,7 +215,7 @@ void server_stop(struct server *server)
         MHD_stop_daemon(server->daemon);
         pthread_join(server->keeper, NULL);
     }
-    history_free(server->service.history);
+    trend_free(server->service.trend);
     readers_free(server->service.readers);
     free(server->clients.all.items);
     arena_free(&server->arena);

@@ -15,7 +15,7 @@ struct service {
     struct stores stores;
     struct access access;
     struct readers *readers;
-    struct history *history;
+    struct trend *trend;
     atomic_int_least64_t answers[STATUS_CLASSES]; /* by the first digit of their status */
 };
 
@@ -31,9 +31,15 @@ void answer_instance(struct exchange *exchange);
 void answer_instance_list(struct exchange *exchange);
 void answer_sync(struct exchange *exchange);
 
+/* row_routes.c */
+void answer_explanation(struct exchange *exchange);
+void answer_orphans(struct exchange *exchange);
+void answer_dead_letters(struct exchange *exchange);
+void answer_dead_letter(struct exchange *exchange);
+
 /* status_routes.c */
 void answer_status(struct exchange *exchange);
-void answer_history(struct exchange *exchange);
+void answer_trend(struct exchange *exchange);
 void answer_health(struct exchange *exchange);
 void answer_readiness(struct exchange *exchange);
 

@@ -1,7 +1,7 @@
 #include "base/json_write.h"
 #include "query/status.h"
-#include "server/history.h"
 #include "server/service.h"
+#include "server/trend.h"
 
 static bool read_status(const struct reader *reader, void *context, struct buffer *out,
                         struct error *error)
@@ -33,9 +33,9 @@ void answer_status(struct exchange *exchange)
     free(folders.all.items);
 }
 
-void answer_history(struct exchange *exchange)
+void answer_trend(struct exchange *exchange)
 {
-    history_write_json(exchange->service->history, &exchange->body);
+    trend_write_json(exchange->service->trend, &exchange->body);
 }
 
 void answer_health(struct exchange *exchange)

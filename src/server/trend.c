@@ -1,4 +1,4 @@
-#include "server/history.h"
+#include "server/trend.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
@@ -19,7 +19,7 @@ struct sample {
     uint64_t folders; /* a hash: totals of different stores give no rate */
 };
 
-struct history {
+struct trend {
     pthread_mutex_t lock;
     struct sample samples[SAMPLES];
     size_t taken;
@@ -27,16 +27,16 @@ struct history {
     int64_t last_ms;
 };
 
-struct history *history_new(void)
+struct trend *trend_new(void)
 {
-    struct history *history = memory_new(1, sizeof *history);
-    pthread_mutex_init(&history->lock, NULL);
-    return history;
+    struct trend *trend = memory_new(1, sizeof *trend);
+    pthread_mutex_init(&trend->lock, NULL);
+    return trend;
 }
 
-void history_free(struct history *history)
+void trend_free(struct trend *trend)
 {
-    free(history);
+    free(trend);
 }
 
 static bool add_store(const struct reader *reader, void *context, struct buffer *out,
@@ -71,29 +71,29 @@ static struct sample measure(const struct stores *stores, struct readers *reader
     return sample;
 }
 
-void history_sample(struct history *history, const struct stores *stores, struct readers *readers)
+void trend_sample(struct trend *trend, const struct stores *stores, struct readers *readers)
 {
     int64_t now_ms = clock_steady_ms();
-    int64_t elapsed_ms = now_ms - history->last_ms;
+    int64_t elapsed_ms = now_ms - trend->last_ms;
     if (elapsed_ms < SAMPLE_EVERY_MS)
         return;
     struct sample sample = measure(stores, readers);
-    sample.per_second = (sample.messages - history->last.messages) * 1000 / elapsed_ms;
-    pthread_mutex_lock(&history->lock);
-    if (sample.folders && sample.folders == history->last.folders && sample.per_second >= 0)
-        history->samples[history->taken++ % SAMPLES] = sample;
-    pthread_mutex_unlock(&history->lock);
-    history->last = sample;
-    history->last_ms = now_ms;
+    sample.per_second = (sample.messages - trend->last.messages) * 1000 / elapsed_ms;
+    pthread_mutex_lock(&trend->lock);
+    if (sample.folders && sample.folders == trend->last.folders && sample.per_second >= 0)
+        trend->samples[trend->taken++ % SAMPLES] = sample;
+    pthread_mutex_unlock(&trend->lock);
+    trend->last = sample;
+    trend->last_ms = now_ms;
 }
 
-void history_write_json(struct history *history, struct buffer *out)
+void trend_write_json(struct trend *trend, struct buffer *out)
 {
     buffer_add_text(out, "{\"samples\":[");
-    pthread_mutex_lock(&history->lock);
-    for (size_t index = history->taken > SAMPLES ? history->taken - SAMPLES : 0;
-         index < history->taken; index++) {
-        const struct sample *sample = &history->samples[index % SAMPLES];
+    pthread_mutex_lock(&trend->lock);
+    for (size_t index = trend->taken > SAMPLES ? trend->taken - SAMPLES : 0; index < trend->taken;
+         index++) {
+        const struct sample *sample = &trend->samples[index % SAMPLES];
         json_write_comma(out);
         buffer_add_byte(out, '{');
         json_write_integer_member(out, "at_ms", sample->at_ms);
@@ -102,6 +102,6 @@ void history_write_json(struct history *history, struct buffer *out)
         json_write_integer_member(out, "lag_ms", sample->lag_ms);
         buffer_add_byte(out, '}');
     }
-    pthread_mutex_unlock(&history->lock);
+    pthread_mutex_unlock(&trend->lock);
     buffer_add_text(out, "]}");
 }
