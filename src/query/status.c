@@ -89,7 +89,6 @@ static void open_item(struct buffer *out, const char *label, const char *name)
     json_write_text_member(out, label, name);
 }
 
-/* Leaves the item open. */
 static void write_counts(const char *name, const struct source *source,
                          const struct table_status *counts, struct buffer *out)
 {
@@ -101,13 +100,16 @@ static void write_counts(const char *name, const struct source *source,
     json_write_integer_member(out, "changes", counts->changes);
     json_write_integer_member(out, "stale", counts->stale);
     json_write_integer_member(out, "ignored", counts->ignored);
+    buffer_add_byte(out, '}');
 }
 
-/* With its place in the tree. */
-static void write_table(const struct table *table, const struct table_status *counts,
-                        struct buffer *out)
+static void write_shape(const struct table *table, struct buffer *out)
 {
-    write_counts(table->name, table->source, counts, out);
+    const struct source *source = table->source;
+    const char *key[MAX_KEY_COLUMNS] = {0}; /* in the order of staging.xml */
+    for (size_t column = 0; column < source->key.count; column++)
+        key[source->columns.items[column].key_place] = source->columns.items[column].name;
+    open_item(out, "name", table->name);
     if (table->parent) {
         json_write_text_member(out, "parent", table->parent->name);
         json_write_name(out, slice_of("looked_up"));
@@ -120,8 +122,7 @@ static void write_table(const struct table *table, const struct table_status *co
     open_list(out, "key");
     for (size_t index = 0; index < table->source->key.count; index++) {
         json_write_comma(out);
-        json_write_string(
-            out, slice_of(table->source->columns.items[table->source->key.at[index]].name));
+        json_write_string(out, slice_of(key[index]));
     }
     buffer_add_text(out, "]}");
 }
@@ -175,7 +176,11 @@ void status_write_json(const struct store_status *status, struct buffer *out)
         open_list(out, "tables");
         LIST_EACH (table, status->staging->tables)
             if ((*table)->lu == *lu)
-                write_table(*table, &status->tables[(*table)->id], out);
+                write_counts((*table)->name, (*table)->source, &status->tables[(*table)->id], out);
+        buffer_add_text(out, "],\"tree\":[");
+        LIST_EACH (table, status->staging->tables)
+            if ((*table)->lu == *lu)
+                write_shape(*table, out);
         buffer_add_text(out, "]}");
     }
     buffer_add_byte(out, ']');
@@ -183,7 +188,6 @@ void status_write_json(const struct store_status *status, struct buffer *out)
     for (size_t index = 0; index < status->staging->references.count; index++) {
         const struct reference *reference = status->staging->references.items[index];
         write_counts(reference->name, reference->source, &status->references[index], out);
-        buffer_add_byte(out, '}');
     }
     buffer_add_byte(out, ']');
     history_write_json(status->staging, status->histories, out);
