@@ -49,6 +49,8 @@ target_link_libraries(iidfinder_core
   PRIVATE PkgConfig::RDKAFKA PkgConfig::LIBXML PkgConfig::XXHASH PkgConfig::ODBC
           PkgConfig::AVRO PkgConfig::CURL PkgConfig::MICROHTTPD simdjson::simdjson)
 
+include(cmake/console.cmake)
+
 add_executable(iidfinder ${cli_sources})
 target_link_libraries(iidfinder PRIVATE iidfinder_core PkgConfig::INIH)
 

@@ -11,6 +11,7 @@
     X(affected)                                                                                    \
     X(status)                                                                                      \
     X(orphans)                                                                                     \
+    X(serve)                                                                                       \
     X(sync)                                                                                        \
     X(check)
 

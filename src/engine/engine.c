@@ -20,6 +20,7 @@ enum {
 const struct engine_settings engine_defaults = {
     .max_message_mb = 32,
     .batch_mb = 64,
+    .max_wal_mb = 1024,
     .remember_deletes_ms = (int64_t)7 * 24 * 60 * 60 * 1000,
 };
 

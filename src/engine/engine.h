@@ -18,6 +18,7 @@ struct engine_settings {
     int64_t max_message_mb;
     int64_t batch_mb;
     int64_t batch_messages; /* 0 for no limit */
+    int64_t max_wal_mb;
     int64_t remember_deletes_ms;
     int64_t expire_orphans_ms; /* 0 for never */
     enum sync_mode sync_mode;

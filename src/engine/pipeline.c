@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
+#include "engine/monitor.h"
 
 #include <unistd.h>
 
@@ -32,6 +33,7 @@ struct run {
     atomic_bool writer_done;
     atomic_bool idle; /* all that there was to read has been handed over */
     struct control *control;
+    struct monitor *monitor;
 
     /* The reader's. */
     struct error reader_error;
@@ -57,6 +59,7 @@ static void hand_over(struct run *run, bool behind)
     input->moved = false;
     struct batch *batch = engine_seal(run->pipeline->engine);
     batch->behind = behind;
+    monitor_seal(run->monitor, batch);
     pthread_mutex_lock(&run->lock);
     while (!run->writer_waiting && !run->writer_done)
         pthread_cond_wait(&run->changed, &run->lock);
@@ -128,8 +131,14 @@ static void read_records(struct run *run)
     struct input *input = pipeline->input;
     int wait_ms = 0;
     while (!is_stopping(run)) {
+        if (monitor_is_paused(run->monitor)) {
+            mind_the_time(run, true);
+            usleep(LOOK_EVERY_MS * 1000);
+            continue;
+        }
         struct record record;
         enum input_status status = input->next(input, wait_ms, &record, &run->reader_error);
+        monitor_note_input(run->monitor, status, &record);
         run->reached_end = status == INPUT_END;
         if (status == INPUT_END || status == INPUT_FAILED)
             return;
@@ -227,12 +236,14 @@ static void write_batches(struct run *run, struct error *error)
                       : serving || fetcher_is_busy(engine->fetcher) ? 1
                                                                     : LOOK_EVERY_MS;
         struct batch *batch = await_batch(run, wait_ms, &input_done);
+        monitor_start_commit(run->monitor, batch);
         if (batch && (fine = engine_commit(engine, batch, error)))
             log_dead_letters(batch, &dead_letters);
         else if (!batch && has_work)
             fine = engine_work(engine, input_done ? LAST_SYNC_SLICE_MS : SYNC_SLICE_MS, error);
         if (fine && pipeline->input->committed)
             pipeline->input->committed(pipeline->input, batch ? &batch->offsets : NULL);
+        monitor_tend(run->monitor);
         batch_free(batch);
     }
     pthread_mutex_lock(&run->lock);
@@ -252,6 +263,7 @@ bool pipeline_run(struct pipeline *pipeline, struct error *error)
     };
     if (!(run.control = control_listen(pipeline->engine, pipeline->tasks, error)))
         return false;
+    run.monitor = monitor_open(pipeline->engine);
     pthread_t reader;
     thread_start(&reader, reader_main, &run);
     write_batches(&run, error);
@@ -260,6 +272,7 @@ bool pipeline_run(struct pipeline *pipeline, struct error *error)
     /* The open batch may refer to tasks, which end with the control socket. */
     batch_free(engine_seal(pipeline->engine));
     control_close(run.control);
+    monitor_close(run.monitor);
     if (run.reader_error.status != STATUS_OK)
         error_set(error, run.reader_error.status, "%s", run.reader_error.message);
     return error->status == STATUS_OK;
