@@ -14,7 +14,7 @@ const xmlNode *rules_next_node(const xmlNode *node)
 
 const char *rules_attribute(struct findings *findings, const xmlNode *element, const char *name)
 {
-    xmlChar *raw = xmlGetNoNsProp(element, (const xmlChar *)name);
+    xmlChar *raw = xmlGetProp(element, (const xmlChar *)name);
     struct slice value = slice_of((const char *)raw);
     const char *copy = raw ? arena_copy(&findings->arena, xml_trim(value)).data : NULL;
     xmlFree(raw);

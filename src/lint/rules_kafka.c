@@ -13,10 +13,11 @@ enum clue {
     CLUES,
 };
 
-/* An error cannot be waived, so the patterns for credentials match nothing else. */
+/* An error cannot be waived, so the patterns for credentials match nothing else, such as
+ * a placeholder. */
 static const char *const patterns[CLUES] = {
-    [CLUE_CREDENTIAL] = "LoginModule +required[^;]{0,200}password *= *(\"|'')[^\"'$]|"
-                        "(sasl|ssl\\.key|ssl\\.keystore)\\.password *= *[^ \t\r\n\"'$]",
+    [CLUE_CREDENTIAL] = "LoginModule +required[^;]{0,200}password *= *(\"|'')[^\"'$<*.]|"
+                        "(sasl|ssl\\.key|ssl\\.keystore)\\.password *= *[^ \t\r\n\"'$<*.]",
     [CLUE_ADDRESS] = "[[:alnum:]]:[123]?909[2-6]" WORD_END "|"
                      "(kafka|plaintext|sasl_ssl)://[[:alnum:]]|"
                      "(bootstrap\\.servers|metadata\\.broker\\.list) *= *[[:alnum:]]",

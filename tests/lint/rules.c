@@ -106,6 +106,7 @@ TEST(other_brokers_and_ports_are_not_kafka_s)
 {
     write_shared("<global name='BROKER_FEE' value='9092'/><global name='BROKERS' value='Lloyd'/>"
                  "<global name='KAFKA_PASSWORD'/><global name='SITE' value='shop.example:90921'/>"
+                 "<!-- sasl.password=<yours> -->"
                  "<!-- Set sasl.password = ${KAFKA_PASSWORD} and brokers = localhost:9092. -->"
                  "<function name='fn'>SELECT config('brokers') || '{\"zip\":9092}'</function>");
     FINDS_NOTHING();
