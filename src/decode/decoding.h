@@ -58,6 +58,18 @@ const char *changes_read(struct decoder *decoder, const struct target *target,
 const char *changes_load(struct decoder *decoder, const struct source *source,
                          const struct record *record, int64_t read_after, struct batch *batch);
 
+/* ---- keyless.c ---- */
+
+#define KEYLESS_NEEDS_WHOLE_ROWS                                                                   \
+    "a table with key=\"*\" needs whole rows, before and after; in PostgreSQL, set its REPLICA "   \
+    "IDENTITY to FULL"
+
+/* Gives a row that has been read its key, in its values and in `decoder->key`. */
+const char *keyless_make_key(struct decoder *decoder, const struct source *source,
+                             struct change *change);
+/* Whether an update or delete has the row as it was, as far as can be told. */
+bool keyless_has_whole_before(const struct event *event);
+
 /* ---- switched.c ---- */
 
 /* changes_read for the source that the topic's switch chooses. */

@@ -1,9 +1,10 @@
 #include "finder/finder.h"
 
-#include "finder/finding.h"
-#include "finder/merge.h"
+#include "finder/cascade.h"
+#include "finder/copies.h"
 #include "store/layout.h"
 #include "store/linked.h"
+#include "store/past.h"
 
 struct finder *finder_new(struct store *store, const struct interest *interest)
 {
@@ -14,6 +15,7 @@ struct finder *finder_new(struct store *store, const struct interest *interest)
     finder->slots = memory_new(store->staging->sources.count, sizeof *finder->slots);
     finder->queued = memory_new(store->staging->sources.count, sizeof *finder->queued);
     finder->keys = memory_new(store->staging->tables.count, sizeof(struct linked *));
+    finder->cascade = cascade_new(finder);
     return finder;
 }
 
@@ -25,6 +27,7 @@ void finder_free(struct finder *finder)
         slots_free(&finder->slots[source]);
     for (size_t table = 0; table < finder->store->staging->tables.count; table++)
         linked_close(finder->keys[table]);
+    cascade_free(finder->cascade);
     free(finder->keys);
     free(finder->queued);
     buffer_free(&finder->key);
@@ -55,33 +58,44 @@ static bool is_followed(const struct batch_source *part, size_t index)
             slice_equal(sorter_key(&part->changes, index), sorter_key(&part->changes, index + 1)));
 }
 
+static struct slot *slot_for(struct slots *slots, struct copies *copies, struct change *change,
+                             bool is_entangled)
+{
+    if (slots->source->keyless)
+        return copies_choose(copies, slots, change);
+    /* Slots are written in the order of their loading, and the delete must come first. */
+    if (change->kind == CHANGE_UPDATE && change->other_key.size)
+        slots_get(slots, change->other_key);
+    return is_entangled ? slots_get(slots, change->key) : slots_get_in_order(slots, change->key);
+}
+
 /* Changes to a row are folded into one, unless a sync could tell: a trigger sees each of them, and
  * an instance that ends loses its local tables even if it is back a moment later. */
-static void apply_changes(struct slots *slots, const struct interest *interest,
+static void apply_changes(struct finder *finder, struct slots *slots,
                           const struct batch_source *part, int64_t *outcomes)
 {
+    struct copies copies = {0};
+    bool cascades = cascade_concerns(slots->source);
     bool has_triggers = false;
     bool ends_instances = false;
     LIST_EACH (table, slots->source->tables) {
         has_triggers |= effects_want_rows(*table);
-        ends_instances |= bits_has(&interest->roots, table_signal(*table));
+        ends_instances |= bits_has(&finder->interest->roots, table_signal(*table));
     }
     for (size_t index = 0; index < part->changes.entries.count; index++) {
         struct change change = {.key = sorter_key(&part->changes, index),
                                 .values = slots_new_values(slots)};
         change_unpack(sorter_payload(&part->changes, index), &change, slots->width);
-        /* Slots are written in the order of their loading, and the delete must come first. */
-        if (change.kind == CHANGE_UPDATE && change.other_key.size)
-            slots_get(slots, change.other_key);
-        struct slot *slot = index < part->entangled ? slots_get(slots, change.key)
-                                                    : slots_get_in_order(slots, change.key);
-        enum outcome outcome = merge_change(slots, slot, &change);
+        struct slot *slot = slot_for(slots, &copies, &change, index < part->entangled);
+        enum outcome outcome = !slot      ? OUTCOME_IGNORED
+                               : cascades ? cascade_change(finder->cascade, slots, slot, &change)
+                                          : merge_change(slots, slot, &change);
         outcomes[outcome]++;
         if (change.stamp.retried && outcome == OUTCOME_STALE)
             counts_add(&slots->store->counts, COUNT_STALE_RETRIES, 0, 1);
 
-        bool may_end =
-            ends_instances && slot->stored.values && !slot->row.values && is_followed(part, index);
+        bool may_end = ends_instances && slot && slot->stored.values && !slot->row.values &&
+                       is_followed(part, index);
         if (may_end || index + 1 == part->entangled || (has_triggers && is_followed(part, index)))
             slots_write(slots);
         if (may_end) {
@@ -91,6 +105,7 @@ static void apply_changes(struct slots *slots, const struct interest *interest,
         finder_write_if_many(slots);
     }
     slots_write(slots);
+    copies_free(&copies);
 }
 
 static enum outcome apply_truncate(struct slots *slots, const struct stamp *truncate)
@@ -126,7 +141,7 @@ int64_t finder_apply(struct finder *finder, struct batch *batch)
         int64_t outcomes[OUTCOME_KINDS] = {[OUTCOME_IGNORED] = part->ignored};
         if (part->changes.entries.count || part->truncates) {
             struct slots *slots = finder_slots(finder, source);
-            apply_changes(slots, finder->interest, part, outcomes);
+            apply_changes(finder, slots, part, outcomes);
             sorter_free(&part->changes);
             if (part->truncates)
                 outcomes[apply_truncate(slots, &part->truncate)]++;
@@ -138,6 +153,7 @@ int64_t finder_apply(struct finder *finder, struct batch *batch)
         counts_add(counts, COUNT_IGNORED, source->id, outcomes[OUTCOME_IGNORED]);
         stale += outcomes[OUTCOME_STALE];
     }
+    cascade_finish(finder->cascade);
     routing_finish(finder->routing);
     return stale;
 }
@@ -156,4 +172,5 @@ void finder_forget(struct finder *finder, int64_t before_ms, int64_t most)
     DB_RUN(db,
            "DELETE FROM _aside WHERE rowid IN (SELECT rowid FROM _aside WHERE at_ms < ? LIMIT ?)",
            "ii", before_ms, most);
+    past_forget(db, before_ms, most);
 }

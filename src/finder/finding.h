@@ -8,6 +8,7 @@ struct finder {
     struct store *store;
     const struct interest *interest;
     struct routing *routing;
+    struct cascade *cascade;
     struct slots *slots;   /* by source */
     struct sorter *queued; /* keys to revisit, by source */
     struct linked **keys;  /* by table, once needed */

@@ -6,7 +6,7 @@ static const struct slice no_key = {0};
 
 /* ---- Order ---- */
 
-static bool is_truncated(const struct slots *slots, const struct stamp *stamp)
+bool merge_is_truncated(const struct slots *slots, const struct stamp *stamp)
 {
     if (stamp->upstream == NO_UPSTREAM)
         return false;
@@ -28,7 +28,7 @@ static bool is_superseded(const struct slot *slot, const struct stamp *retried)
 static bool is_stale(const struct slots *slots, const struct slot *slot, const struct stamp *stamp)
 {
     const struct stamp *last = slot_last_change(slot, stamp->upstream);
-    return (last && stamp_is_stale(stamp, last)) || is_truncated(slots, stamp) ||
+    return (last && stamp_is_stale(stamp, last)) || merge_is_truncated(slots, stamp) ||
            (stamp->retried && is_superseded(slot, stamp));
 }
 
@@ -211,7 +211,8 @@ static enum outcome enter_key(struct slots *slots, struct slot *slot, struct cha
                               const struct row *moving, bool borrowing)
 {
     if (is_stale(slots, slot, &change->stamp)) {
-        if (!is_truncated(slots, &change->stamp) && (moving || change->kind == CHANGE_INSERT)) {
+        if (!merge_is_truncated(slots, &change->stamp) &&
+            (moving || change->kind == CHANGE_INSERT)) {
             struct row earlier = merged_row(slots, change, moving, borrowing);
             fill_gaps(slots, slot, &earlier, &change->stamp, false);
         }
@@ -306,7 +307,7 @@ static enum outcome apply_insert_half(struct slots *slots, struct slot *slot, st
 
 static enum outcome apply_stale(struct slots *slots, struct slot *slot, struct change *change)
 {
-    if (change->kind == CHANGE_INSERT && !is_truncated(slots, &change->stamp)) {
+    if (change->kind == CHANGE_INSERT && !merge_is_truncated(slots, &change->stamp)) {
         struct row earlier = merged_row(slots, change, NULL, false);
         fill_gaps(slots, slot, &earlier, &change->stamp, false);
     } else if (change->kind == CHANGE_DELETE && row_set_aside(slots, slot, &change->stamp)) {

@@ -16,3 +16,5 @@ enum outcome merge_change(struct slots *slots, struct slot *slot, struct change 
 void merge_truncate(struct slots *slots, struct slot *slot, const struct stamp *truncate);
 /* Removes a row of our own accord. Its key keeps its position, as after a tombstone. */
 void merge_removal(struct slots *slots, struct slot *slot);
+/* Whether a truncate has covered a change with that stamp. */
+bool merge_is_truncated(const struct slots *slots, const struct stamp *stamp);

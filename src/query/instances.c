@@ -96,7 +96,8 @@ static void write_columns(struct instances *instances, const struct table *table
     const struct table_reader *reader = &instances->tables[table->id];
     const char *const *names = instances->store->catalog.sources[table->source->id].columns.items;
     buffer_add_byte(out, '{');
-    for (size_t column = 0; column < reader->labels.count; column++) {
+    for (size_t column = source_first_shown(table->source); column < reader->labels.count;
+         column++) {
         if (!value_is_known(&row->values[column]))
             continue;
         if (nested && is_child_name(table, names[column])) {

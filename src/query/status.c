@@ -18,8 +18,9 @@ static struct table_status read_source(struct db *db, const struct source *sourc
 static struct table_status read_table(struct db *db, const struct table *table)
 {
     struct table_status status = read_source(db, table->source);
-    status.orphans = status.rows - counts_get(db, COUNT_MEMBERS, table->id);
-    status.rows -= status.orphans;
+    status.filtered = counts_get(db, COUNT_FILTERED, table->id);
+    status.orphans = status.rows - status.filtered - counts_get(db, COUNT_MEMBERS, table->id);
+    status.rows -= status.orphans + status.filtered;
     status.instances = counts_get(db, COUNT_INSTANCES, table->id);
     status.duplicate_roots = table->parent ? 0 : status.rows - status.instances;
     return status;
@@ -95,6 +96,7 @@ static void write_counts(const char *name, const struct source *source,
     json_write_text_member(out, "source", source->pattern);
     json_write_integer_member(out, "rows", counts->rows);
     json_write_integer_member(out, "orphans", counts->orphans);
+    json_write_integer_member(out, "filtered", counts->filtered);
     json_write_integer_member(out, "incomplete", counts->incomplete);
     json_write_integer_member(out, "changes", counts->changes);
     json_write_integer_member(out, "stale", counts->stale);

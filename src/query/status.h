@@ -7,7 +7,7 @@
 
 struct table_status {
     int64_t rows; /* that are in some instance */
-    int64_t orphans, incomplete;
+    int64_t orphans, filtered, incomplete;
     int64_t changes, stale, ignored;
     int64_t instances, duplicate_roots; /* of a root */
 };

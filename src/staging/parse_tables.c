@@ -9,6 +9,17 @@ static struct column *source_column(struct source *source, const char *name)
     return LIST_ADD(source->columns, (struct column){.name = name});
 }
 
+static const struct names made_up_key = {KEYLESS_COLUMNS, {"_row", "_copy"}};
+
+static bool read_key(const struct parse *parse, const xmlNode *node, struct names *key)
+{
+    const char *list = xml_text(parse, node, "key", "");
+    *key = made_up_key;
+    if (strcmp(list, "*") != 0 && strchr(list, '*'))
+        return REFUSE(parse, node, "%s stands alone, for a table with no primary key", "key=\"*\"");
+    return strcmp(list, "*") == 0 || xml_split_names(parse, node, "key", list, key);
+}
+
 static bool same_source(const struct source *source, const char *pattern, const char *topic,
                         const struct names *key)
 {
@@ -32,6 +43,7 @@ static struct source *find_or_add_source(struct staging *staging, const char *pa
     source->pattern = pattern;
     source->topic = topic;
     source->merges = strchr(pattern, '*') != NULL;
+    source->keyless = key->at[0] == made_up_key.at[0];
     source->key.count = key->count;
     for (size_t index = 0; index < key->count; index++) {
         source->key.at[index] = index;
@@ -95,7 +107,8 @@ static bool read_link(const struct parse *parse, const xmlNode *node, struct tab
                       "the links of \"%s\" are one foreign key, so they need the same onDelete",
                       table->name);
     if (action == ON_DELETE_SET_NULL &&
-        column_index(&table->source->columns, link.column) < table->source->key.count)
+        (table->source->keyless ||
+         column_index(&table->source->columns, link.column) < table->source->key.count))
         return REFUSE(parse, node, "\"%s\" is in the key, so it cannot be set to NULL",
                       link.column);
     table->on_delete = action;
@@ -125,6 +138,9 @@ static bool read_iid(const struct parse *parse, const xmlNode *node, struct tabl
     if (table->parent)
         return !list || REFUSE(parse, node, "only a root has \"iid\"; \"%s\" gets it by its link",
                                table->name);
+    if (!list && table->source->keyless)
+        return REFUSE(parse, node, "root table \"%s\" has no key, so it needs \"iid\"",
+                      table->name);
     if (list && !xml_split_names(parse, node, "iid", list, &iid))
         return false;
     for (size_t index = 0; index < iid.count; index++)
@@ -138,8 +154,7 @@ bool parse_table(const struct parse *parse, const xmlNode *node, struct lu *lu,
     struct staging *staging = parse->staging;
     const char *name = xml_text(parse, node, "name", "");
     struct names key;
-    if (!xml_check_table_name(parse, node, lu, name) ||
-        !xml_split_names(parse, node, "key", xml_text(parse, node, "key", ""), &key))
+    if (!xml_check_table_name(parse, node, lu, name) || !read_key(parse, node, &key))
         return false;
 
     struct table *table = arena_new(&staging->arena, sizeof *table);
@@ -184,8 +199,7 @@ bool parse_reference(const struct parse *parse, const xmlNode *node)
     struct staging *staging = parse->staging;
     const char *name = xml_text(parse, node, "name", "");
     struct names key;
-    if (!xml_check_table_name(parse, node, NULL, name) ||
-        !xml_split_names(parse, node, "key", xml_text(parse, node, "key", ""), &key))
+    if (!xml_check_table_name(parse, node, NULL, name) || !read_key(parse, node, &key))
         return false;
     struct reference *reference = arena_new(&staging->arena, sizeof *reference);
     *reference = (struct reference){

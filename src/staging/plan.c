@@ -109,6 +109,21 @@ static void plan_link(struct staging *staging, struct table *table)
         table->indexed |= table->link.at[index] != index || index >= table->source->key.count;
 }
 
+static bool plan_on_delete(const struct staging *staging, struct table *table, struct error *error)
+{
+    struct source *source = table->source;
+    if (table->on_delete == ON_DELETE_NOTHING)
+        return true;
+    LIST_ADD(source->follows, table);
+    LIST_ADD(table->parent->source->leads, table);
+    if (table->where.sql && source->tables.count + source->references.count > 1)
+        return FAIL_USAGE(error,
+                          "%s:%ld: onDelete would miss the rows that \"where\" leaves out, and "
+                          "other tables show those; put it on one that has no \"where\"",
+                          staging->path, table->line);
+    return true;
+}
+
 static bool number_signals(struct staging *staging, struct error *error)
 {
     size_t next = SIGNAL_FIRST_TABLE + staging->tables.count;
@@ -128,8 +143,11 @@ bool plan_make(struct staging *staging, struct error *error)
     LIST_EACH (source, staging->sources)
         if (!arrange_columns(staging, *source, error))
             return false;
-    LIST_EACH (table, staging->tables)
+    LIST_EACH (table, staging->tables) {
         plan_link(staging, *table);
+        if (!plan_on_delete(staging, *table, error))
+            return false;
+    }
     return number_signals(staging, error);
 }
 

@@ -40,6 +40,8 @@ void staging_free(struct staging *staging)
         free((*source)->dropped.items);
         free((*source)->tables.items);
         free((*source)->references.items);
+        free((*source)->follows.items);
+        free((*source)->leads.items);
     }
     LIST_EACH (route, staging->routes)
         free((*route)->children.items);

@@ -60,11 +60,16 @@ struct columns {
     size_t at[MAX_KEY_COLUMNS];
 };
 
+enum {
+    KEYLESS_COLUMNS = 2 /* the key that key="*" makes up: a digest of the row, and which copy */
+};
+
 struct source {
     size_t id;
     const char *pattern;
     const char *topic; /* or NULL */
     bool merges;       /* several upstreams may feed it: by a `*`, or through a switch */
+    bool keyless;
     /* The key comes first, in the order in which rows are stored; then other routed columns. */
     struct column_list columns;
     struct columns key;
@@ -72,7 +77,16 @@ struct source {
     LIST(const char *) dropped;
     LIST(struct table *) tables;
     LIST(struct reference *) references;
+    /* Tables with onDelete: those of its own, and those whose parent is one of its own. */
+    LIST(struct table *) follows;
+    LIST(struct table *) leads;
 };
+
+/* Columns before this one are not the source's own. */
+static inline size_t source_first_shown(const struct source *source)
+{
+    return source->keyless ? KEYLESS_COLUMNS : 0;
+}
 
 /* A source that belongs to no instance, and that every function can read. */
 struct reference {

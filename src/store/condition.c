@@ -72,11 +72,12 @@ static const char *compile(struct condition *condition, const char *sql)
         }
         const char *message =
             arena_copy(&condition->db.arena, slice_of(sqlite3_errmsg(handle))).data;
-        if (slice_starts_with(slice_of(message), slice_of(complaint)) &&
-            condition->operands.count < MAX_CONDITION_COLUMNS)
-            LIST_ADD(condition->operands, (struct operand){.name = message + strlen(complaint)});
-        else
+        if (!slice_starts_with(slice_of(message), slice_of(complaint)))
             problem = message;
+        else if (condition->operands.count == MAX_CONDITION_COLUMNS)
+            problem = "it may name at most 64 columns, each without a table before it";
+        else
+            LIST_ADD(condition->operands, (struct operand){.name = message + strlen(complaint)});
     }
     buffer_free(&select);
     return problem;

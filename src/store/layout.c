@@ -31,6 +31,19 @@ static const char bookkeeping[] =
     " PRIMARY KEY(source, key));"
     "CREATE INDEX _aside_by_age ON _aside(at_ms);";
 
+static const char pasts[] =
+    "CREATE TABLE _past(id INTEGER PRIMARY KEY AUTOINCREMENT, kind INTEGER, source INTEGER,"
+    " key BLOB, replaced BLOB, ending BLOB, at_ms INTEGER, row BLOB);"
+    "CREATE INDEX _past_by_key ON _past(source, key);"
+    "CREATE INDEX _past_by_age ON _past(at_ms);"
+    "CREATE TABLE _past_link(child INTEGER, is_parent INTEGER, value BLOB, past INTEGER,"
+    " PRIMARY KEY(child, is_parent, value, past)) WITHOUT ROWID;"
+    "CREATE INDEX _past_link_by_past ON _past_link(past);"
+    "CREATE TRIGGER _past_unlink AFTER DELETE ON _past"
+    " BEGIN DELETE FROM _past_link WHERE past = old.id; END;"
+    "CREATE TABLE _position(name BLOB UNIQUE, past INTEGER, at_ms INTEGER);"
+    "CREATE INDEX _position_by_age ON _position(at_ms);";
+
 static const char on_trees[] =
     "CREATE INDEX _sync_by_status ON _sync(c0, c3) WHERE c3 IS NOT NULL;"
     "CREATE INDEX _sync_by_wake ON _sync(wake_ms) WHERE wake_ms IS NOT NULL;"
@@ -96,10 +109,13 @@ static void add_view_columns(struct buffer *sql, const struct catalog *catalog,
                              const struct source *source)
 {
     const struct catalog_source *names = &catalog->sources[source->id];
-    for (size_t column = 0; column < row_sql_width(names->columns.count); column++) {
+    /* Before any column is known, a view must still have one. */
+    size_t first =
+        names->columns.count > source_first_shown(source) ? source_first_shown(source) : 0;
+    for (size_t column = first; column < row_sql_width(names->columns.count); column++) {
         bool as_text =
             column < source->routed_count && source->columns.items[column].type.kind == TYPE_TEXT;
-        buffer_add_text(sql, column ? ", " : "");
+        buffer_add_text(sql, column > first ? ", " : "");
         buffer_format(sql, as_text ? "CAST(t.c%zu AS TEXT) AS " : "t.c%zu AS ", column);
         db_quote_name(sql, names->columns.items[column]);
     }
@@ -196,6 +212,7 @@ void layout_create(struct db *db, const struct staging *staging, const struct ca
     for (size_t index = 0; index < COUNT_OF(fixed); index++)
         tree_create(db, fixed[index]);
     buffer_add_text(&sql, on_trees);
+    buffer_add_text(&sql, pasts);
     LIST_EACH (source, staging->sources) {
 
         create(db, layout_rows(*source, (*source)->columns.count));

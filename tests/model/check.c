@@ -1,4 +1,5 @@
 /* The invariant, applied naively, and compared with the store. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "model.h"
@@ -73,6 +74,26 @@ static const char *instance_table(const forest *trees, const database *data,
     return text;
 }
 
+static long count_waiting(const forest *trees, const database *data, int index)
+{
+    const node *table = &trees->nodes[index];
+    if (table->parent < 0)
+        return 0;
+    long rows =
+        strtol(query(format("SELECT total(c%d) FROM _waiting_%s", table->link_count,
+                            query(format("SELECT id FROM _table WHERE lu || '.' || name = '%s'",
+                                         node_name(trees, index))))),
+               NULL, 10);
+    for (int key = 0; key < KEYS; key++) {
+        const row *candidate = &data->rows[table->source][key];
+        bool has_null = false;
+        for (int i = 0; i < table->link_count; i++)
+            has_null |= candidate->values[table->link_columns[i]] == NULL_VALUE;
+        rows += candidate->present && has_null;
+    }
+    return rows;
+}
+
 static void check_counts(const forest *trees, const database *data, const membership *members)
 {
     const json_t *status = store_status();
@@ -93,6 +114,8 @@ static void check_counts(const forest *trees, const database *data, const member
         expect_number(format("rows of %s", name), integer_member(counts, "rows"), placed);
         expect_number(format("orphans of %s", name), integer_member(counts, "orphans"),
                       present - placed);
+        expect_number(format("orphans of %s that wait or have no link", name),
+                      count_waiting(trees, data, index), present - placed);
         expect_number(format("incomplete of %s", name), integer_member(counts, "incomplete"), 0);
     }
     expect_number("instances", integer_member(status, "instances"), instances);
