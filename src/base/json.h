@@ -24,7 +24,7 @@ struct json {
     enum json_kind kind;
     uint32_t span;     /* this node and all inside it */
     struct slice name; /* of an object's member */
-    struct slice text; /* a string's contents; anything else as it was written */
+    struct slice text; /* a string's contents; anything else as it was written, if it was */
 };
 
 struct json_parser *json_parser_new(void);

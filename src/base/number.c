@@ -271,18 +271,41 @@ void number_make_canonical(struct value *value, struct arena *arena)
     }
 }
 
-void number_write_integer(struct buffer *out, int64_t integer)
+struct slice number_format_integer(char text[INTEGER_TEXT_BYTES], int64_t integer)
 {
-    char text[REAL_TEXT_BYTES];
-    char *start = text + sizeof text;
+    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
+    char *end = text + INTEGER_TEXT_BYTES;
+    char *start = end;
     uint64_t magnitude = integer < 0 ? -(uint64_t)integer : (uint64_t)integer;
     do {
-        *--start = (char)('0' + magnitude % 10);
-        magnitude /= 10;
+        start -= 2;
+        memcpy(start, &pairs[magnitude % 100 * 2], 2);
+        magnitude /= 100;
     } while (magnitude);
+    start += *start == '0';
     if (integer < 0)
         *--start = '-';
-    buffer_add(out, (struct slice){start, (size_t)(text + sizeof text - start)});
+    return (struct slice){start, (size_t)(end - start)};
+}
+
+void number_write_integer(struct buffer *out, int64_t integer)
+{
+    char text[INTEGER_TEXT_BYTES];
+    buffer_add(out, number_format_integer(text, integer));
+}
+
+double number_widen(float real)
+{
+    char text[REAL_TEXT_BYTES];
+    for (int precision = FLT_DIG; precision <= FLT_DECIMAL_DIG; precision++) {
+        snprintf(text, sizeof text, "%.*g", precision, real);
+        if (strtof(text, NULL) == real)
+            break;
+    }
+    return strtod(text, NULL);
 }
 
 void number_write_real(struct buffer *out, double real)

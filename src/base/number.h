@@ -4,6 +4,10 @@
 #include "base/arena.h"
 #include "base/value.h"
 
+enum {
+    INTEGER_TEXT_BYTES = 20
+};
+
 /* Gives an integer or a real if that gives back the same digits, and else the number's canonical
  * text. False if `text` is not a decimal number. */
 bool number_parse(struct slice text, struct arena *arena, struct value *value);
@@ -16,6 +20,11 @@ struct value number_from_unscaled(struct slice bytes, int scale, struct arena *a
 /* Turns a value into the form in which 7, 7.0 and "7" are the same. */
 void number_make_canonical(struct value *value, struct arena *arena);
 
+/* The double with the digits that the float stands for: 3.14, and not 3.140000104904175. */
+double number_widen(float real);
+
+/* Writes at the end of `text`. */
+struct slice number_format_integer(char text[INTEGER_TEXT_BYTES], int64_t integer);
 void number_write_integer(struct buffer *out, int64_t integer);
 /* The fewest digits that read back as `real`. */
 void number_write_real(struct buffer *out, double real);

@@ -1,5 +1,5 @@
 /* Canal's flat message: many rows under "data", with every value a string. */
-#include "base/base64.h"
+#include "base/latin1.h"
 #include "base/number.h"
 #include "decode/connect.h"
 #include "decode/event.h"
@@ -35,8 +35,9 @@ static struct type type_of_declaration(struct slice declaration)
     struct type type = {.kind = index < COUNT_OF(kinds) ? kinds[index].kind : TYPE_AS_SENT};
     const char *comma =
         type.kind == TYPE_DECIMAL ? memchr(declaration.data, ',', declaration.size) : NULL;
-    if (comma) /* the declaration lies in JSON, so a quote ends the digits at the latest */
-        type.scale = (int)strtol(comma + 1, NULL, 10);
+    /* All that matters of a scale is whether there is one. */
+    for (; comma && comma < declaration.data + declaration.size; comma++)
+        type.scale |= *comma >= '1' && *comma <= '9';
     return type;
 }
 
@@ -60,24 +61,6 @@ static struct columns_read read_types(const struct json *declarations, struct ar
     return (struct columns_read){types, has_binary};
 }
 
-/* Canal writes each byte as the ISO-8859-1 character. None if some character is not one. */
-static struct slice characters_to_base64(struct slice text, struct arena *arena)
-{
-    char *bytes = arena_bytes(arena, text.size);
-    size_t size = 0;
-    while (text.size) {
-        unsigned byte = take_byte(&text);
-        if (byte > 0xc3)
-            return (struct slice){0};
-        bytes[size++] = (char)(byte < 0x80 ? byte : byte << 6 | (take_byte(&text) & 0x3f));
-    }
-    struct buffer out = {0};
-    base64_encode(&out, (struct slice){bytes, size});
-    struct slice base64 = arena_copy(arena, buffer_slice(&out));
-    buffer_free(&out);
-    return base64;
-}
-
 /* A row with its binary columns as other formats send them. */
 static const struct json *with_base64(const struct json *row, const struct event *event,
                                       const char **problem)
@@ -89,7 +72,7 @@ static const struct json *with_base64(const struct json *row, const struct event
         const struct type *type = row_types_find(event->types, member->name, place++);
         if (!type || type->kind != TYPE_BINARY || member->kind != JSON_STRING)
             continue;
-        column->text = characters_to_base64(member->text, event->arena);
+        column->text = latin1_to_base64(event->arena, member->text);
         if (!column->text.data)
             *problem = arena_format(event->arena,
                                     "column \"%.*s\" is binary, but holds a character that is not "
@@ -142,6 +125,10 @@ static bool read_kind(struct slice type, bool is_ddl, struct event *event)
     /* In the order of the enum. */
     static const struct slice words[] = {NAME("INSERT"), NAME("UPDATE"), NAME("DELETE"),
                                          NAME("TRUNCATE")};
+    if (slice_is(type, "INIT")) { /* from Alibaba Cloud's DTS */
+        event->kind = EVENT_INSERT;
+        return event->stamp.snapshot = true;
+    }
     for (event->kind = EVENT_INSERT; event->kind < EVENT_OTHER; event->kind++)
         if (slice_equal(type, words[event->kind]))
             return true;

@@ -27,25 +27,43 @@ static const struct {
     {"io.debezium.time.Timestamp", {.kind = TYPE_TIMESTAMP, .units_per_second = MILLI}},
     {"io.debezium.time.MicroTimestamp", {.kind = TYPE_TIMESTAMP, .units_per_second = MICRO}},
     {"io.debezium.time.NanoTimestamp", {.kind = TYPE_TIMESTAMP, .units_per_second = NANO}},
+    /* Avro's own. */
+    {"decimal", {.kind = TYPE_DECIMAL, .base64 = true}},
+    {"date", {.kind = TYPE_DATE}},
+    {"time-millis", {.kind = TYPE_TIME, .units_per_second = MILLI}},
+    {"time-micros", {.kind = TYPE_TIME, .units_per_second = MICRO}},
+    {"timestamp-millis", {.kind = TYPE_TIMESTAMP, .units_per_second = MILLI}},
+    {"timestamp-micros", {.kind = TYPE_TIMESTAMP, .units_per_second = MICRO}},
+    {"timestamp-nanos", {.kind = TYPE_TIMESTAMP, .units_per_second = NANO}},
+    {"local-timestamp-millis", {.kind = TYPE_TIMESTAMP, .units_per_second = MILLI}},
+    {"local-timestamp-micros", {.kind = TYPE_TIMESTAMP, .units_per_second = MICRO}},
+    {"local-timestamp-nanos", {.kind = TYPE_TIMESTAMP, .units_per_second = NANO}},
 };
+
+struct type connect_type(struct slice name, struct slice scale, bool is_bytes)
+{
+    struct type type = {.kind = is_bytes ? TYPE_BINARY : TYPE_AS_SENT};
+    for (size_t index = 0; index < COUNT_OF(logical_types); index++)
+        if (slice_is(name, logical_types[index].name))
+            type = logical_types[index].type;
+    if (type.base64) {
+        int64_t digits;
+        if (!number_parse_integer(scale, &digits) || digits < -MAX_DECIMAL_SCALE ||
+            digits > MAX_DECIMAL_SCALE)
+            return (struct type){.kind = TYPE_AS_SENT}; /* a scale is never guessed */
+        type.scale = (int)digits;
+    }
+    return type;
+}
 
 static struct type type_of_field(const struct json *field)
 {
-    struct type type = {.kind = slice_is(json_get_text(field, "type"), "bytes") ? TYPE_BINARY
-                                                                                : TYPE_AS_SENT};
-    for (size_t index = 0; index < COUNT_OF(logical_types); index++)
-        if (slice_is(json_get_text(field, "name"), logical_types[index].name))
-            type = logical_types[index].type;
-    if (type.base64) {
-        int64_t scale;
-        bool usable =
-            number_parse_integer(json_get_text(json_get(field, "parameters"), "scale"), &scale) &&
-            scale >= -MAX_DECIMAL_SCALE && scale <= MAX_DECIMAL_SCALE;
-        if (!usable)
-            return (struct type){.kind = TYPE_AS_SENT}; /* a scale is never guessed */
-        type.scale = (int)scale;
-    }
-    return type;
+    struct slice kind = json_get_text(field, "type");
+    if (slice_is(kind, "array"))
+        return connect_array_of(type_of_field(json_get(field, "items")));
+    return connect_type(json_get_text(field, "name"),
+                        json_get_text(json_get(field, "parameters"), "scale"),
+                        slice_is(kind, "bytes"));
 }
 
 /* An envelope describes the row under "after"; a key's schema is the row's. */
@@ -55,8 +73,8 @@ static const struct json *row_fields(const struct json *schema)
     if (!json_is(fields, JSON_ARRAY))
         return NULL;
     JSON_EACH (field, fields) {
-        struct slice name = json_get_text(field, "field");
-        if ((slice_is(name, "after") || slice_is(name, "before")) && json_get(field, "fields"))
+        if (connect_is_image(json_get_text(field, "field")) && json_get(field, "fields") &&
+            type_of_field(field).kind == TYPE_AS_SENT)
             return row_fields(field);
     }
     return fields;

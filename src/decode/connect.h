@@ -31,5 +31,20 @@ const struct json *connect_unwrap(struct connect_schemas *schemas, const struct 
 void connect_trim(struct connect_schemas *schemas);
 void connect_free(struct connect_schemas *schemas);
 
+/* The type that Kafka Connect, Debezium or Avro calls by that name. */
+struct type connect_type(struct slice name, struct slice scale, bool is_bytes);
+
+static inline struct type connect_array_of(struct type element)
+{
+    element.is_of_elements = true;
+    return element;
+}
+
+/* Whether an envelope's member of that name holds the row. */
+static inline bool connect_is_image(struct slice name)
+{
+    return slice_is(name, "after") || slice_is(name, "before");
+}
+
 /* NULL if the schema adds nothing to what the JSON shows. `place` is the field's likely index. */
 const struct type *row_types_find(const struct row_types *types, struct slice name, size_t place);

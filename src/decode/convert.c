@@ -8,17 +8,88 @@
 static const char bad_number[] = "holds a malformed number";
 static const char bad_base64[] = "is not base64, as its type says it is";
 
+static const char *write_element(struct converter *converter, struct buffer *out,
+                                 const struct json *json, const struct type *type)
+{
+    struct value value;
+    const char *problem = convert_value(converter, json, type, &value);
+    if (problem)
+        return problem;
+    bool is_numeric = type->kind >= TYPE_INTEGER && type->kind <= TYPE_DECIMAL;
+    if (is_numeric && value.kind == VALUE_TEXT &&
+        number_is_json(value_bytes(&value), &converter->arena))
+        buffer_add(out, value_bytes(&value)); /* JSON has room for every digit */
+    else
+        json_write_value(out, &value);
+    return NULL;
+}
+
+/* `type` is that of the elements, in arrays of any depth; or NULL. */
+static const char *write_node(struct converter *converter, struct buffer *out,
+                              const struct json *json, const struct type *type)
+{
+    if (type && json->kind != JSON_ARRAY)
+        return write_element(converter, out, json, type);
+    if (json->kind == JSON_STRING) {
+        json_write_string(out, json->text);
+        return NULL;
+    }
+    if (json->kind < JSON_ARRAY) {
+        buffer_add(out, json->text);
+        return json->kind != JSON_NUMBER || number_is_json(json->text, &converter->arena)
+                   ? NULL
+                   : bad_number;
+    }
+    buffer_add_byte(out, json->kind == JSON_OBJECT ? '{' : '[');
+    JSON_EACH (member, json) {
+        if (json->kind == JSON_OBJECT)
+            json_write_name(out, member->name);
+        else
+            json_write_comma(out);
+        const char *problem = write_node(converter, out, member, type);
+        if (problem)
+            return problem;
+    }
+    buffer_add_byte(out, json->kind == JSON_OBJECT ? '}' : ']');
+    return NULL;
+}
+
+static void keep_as_json(struct converter *converter, struct buffer *text, struct value *value)
+{
+    *value = value_of_bytes(VALUE_JSON, arena_copy(&converter->arena, buffer_slice(text)));
+}
+
 static const char *convert_container(struct converter *converter, const struct json *json,
                                      struct value *value)
 {
-    for (const struct json *node = json; node < json + json->span; node++)
-        if (node->kind == JSON_NUMBER && !number_is_json(node->text, &converter->arena))
-            return bad_number;
+    const char *problem = NULL;
     converter->text.size = 0;
-    json_write_laid_out(&converter->text, json->text, false);
-    *value =
-        value_of_bytes(VALUE_JSON, arena_copy(&converter->arena, buffer_slice(&converter->text)));
-    return NULL;
+    if (json->text.data) {
+        for (const struct json *node = json; node < json + json->span; node++)
+            if (node->kind == JSON_NUMBER && !number_is_json(node->text, &converter->arena))
+                return bad_number;
+        json_write_laid_out(&converter->text, json->text, false);
+    } else {
+        problem = write_node(converter, &converter->text, json, NULL);
+    }
+    keep_as_json(converter, &converter->text, value);
+    return problem;
+}
+
+/* A declared type cannot say "array of", and means that where an array is no value of its own. */
+static bool is_typed_array(const struct json *json, const struct type *type)
+{
+    return json->kind == JSON_ARRAY && type && type->kind != TYPE_AS_SENT &&
+           (type->is_of_elements || (type->kind != TYPE_TEXT && type->kind != TYPE_JSON));
+}
+
+static const char *convert_array(struct converter *converter, const struct json *json,
+                                 const struct type *type, struct value *value)
+{
+    converter->array.size = 0;
+    const char *problem = write_node(converter, &converter->array, json, type);
+    keep_as_json(converter, &converter->array, value);
+    return problem;
 }
 
 static const char *convert_as_sent(struct converter *converter, const struct json *json,
@@ -123,6 +194,8 @@ static void make_calendar_text(struct arena *arena, const struct type *type, str
 const char *convert_value(struct converter *converter, const struct json *json,
                           const struct type *type, struct value *value)
 {
+    if (is_typed_array(json, type))
+        return convert_array(converter, json, type, value);
     const char *problem = convert_as_sent(converter, json, value);
     if (problem || !type || json->kind == JSON_NULL)
         return problem;
@@ -132,7 +205,7 @@ const char *convert_value(struct converter *converter, const struct json *json,
     case TYPE_DECIMAL:
         return make_number(&converter->arena, json, type, value);
     case TYPE_TEXT:
-        *value = value_of_bytes(VALUE_TEXT, json->text);
+        *value = value_of_bytes(VALUE_TEXT, json->text.data ? json->text : value_bytes(value));
         break;
     case TYPE_BOOLEAN:
         make_boolean(json->text, value);
@@ -170,5 +243,6 @@ void converter_free(struct converter *converter)
 {
     arena_free(&converter->arena);
     buffer_free(&converter->text);
+    buffer_free(&converter->array);
     json_parser_free(converter->parser);
 }

@@ -8,7 +8,7 @@
 /* Starts zeroed. */
 struct converter {
     struct arena arena; /* holds what values borrow, when it is not the JSON */
-    struct buffer text;
+    struct buffer text, array;
     struct json_parser *parser;
 };
 

@@ -31,7 +31,7 @@ static void compare_with_last_delete(struct decoder *decoder, const struct recor
 void tombstones_pair(struct decoder *decoder, const struct record *record)
 {
     if (record->key.size || !decoder->pending.count)
-        compare_with_last_delete(decoder, record, keys_hash(decoder, record->key));
+        compare_with_last_delete(decoder, record, keys_hash(decoder, record));
     if (decoder->pending.count) {
         struct slice key = {decoder->output.data, decoder->pending.items[0].key_size};
         compare_with_last_delete(decoder, record, hash_bytes(key) | 1);

@@ -2,8 +2,19 @@
 
 #include "base/bounds.h"
 #include "base/hash.h"
+#include "base/latin1.h"
 #include "input/lines.h"
 #include "input/rpk.h"
+
+void forms_start(struct forms *forms, struct offsets *offsets, struct registry *registry,
+                 size_t max_parsed_bytes)
+{
+    *forms = (struct forms){.offsets = offsets,
+                            .parser = json_parser_new(),
+                            .max_parsed_bytes = max_parsed_bytes,
+                            .kcat.frames.registry = registry,
+                            .peek.values.frames.registry = registry};
+}
 
 static const struct json *parse(struct forms *forms, struct slice text)
 {
@@ -97,7 +108,22 @@ static void read_printed(struct forms *forms, struct slice text, struct record *
     }
 }
 
-bool forms_read(struct forms *forms, struct slice text, struct record *record)
+/* kcat puts binary data into its strings as it is, so that the line is not UTF-8. */
+static bool read_binary_kcat(struct forms *forms, struct slice text, struct record *record)
+{
+    if (!slice_starts_with(text, slice_of("{\"topic\":")) || text.size > forms->max_parsed_bytes ||
+        json_is_utf8(text))
+        return false;
+    forms->widened.size = 0;
+    latin1_to_utf8(&forms->widened, text);
+    const struct json *json = parse(forms, buffer_slice(&forms->widened));
+    forms->kcat.is_latin1 = true;
+    forms->is_readable = json && kcat_read(&forms->kcat, json, forms->offsets, record);
+    forms->kcat.is_latin1 = false;
+    return forms->is_readable;
+}
+
+static bool read_any_form(struct forms *forms, struct slice text, struct record *record)
 {
     uint64_t last_delete = forms->last_delete;
     forms->last_delete = 0;
@@ -110,6 +136,8 @@ bool forms_read(struct forms *forms, struct slice text, struct record *record)
         read_json(forms, json, record);
         return true;
     }
+    if (read_binary_kcat(forms, text, record))
+        return true;
     struct slice trimmed = line_trimmed(text);
     if (is_no_message(trimmed))
         return false;
@@ -128,8 +156,27 @@ bool forms_read(struct forms *forms, struct slice text, struct record *record)
     return !repeats_delete(forms, record, last_delete);
 }
 
+/* Whoever wants the time will look into the message, and cannot wait. */
+static bool lacks_schema(struct forms *forms, const struct record *record)
+{
+    if (!forms->kcat.wants_time || record->damage)
+        return false;
+    struct frame frame = frame_of_value(record);
+    return (frame.id.data && !frames_find(&forms->kcat.frames, frame.id, true)) ||
+           !frames_fetch_keys(&forms->kcat.frames, record);
+}
+
+enum form_result forms_read(struct forms *forms, struct slice text, struct record *record)
+{
+    forms->kcat.must_wait = false;
+    if (!read_any_form(forms, text, record))
+        return FORM_NOTHING;
+    return forms->kcat.must_wait || lacks_schema(forms, record) ? FORM_LATER : FORM_RECORD;
+}
+
 void forms_free(struct forms *forms)
 {
+    buffer_free(&forms->widened);
     json_parser_free(forms->parser);
     kcat_reader_free(&forms->kcat);
     free(forms->printed.headers.items);

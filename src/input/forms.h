@@ -5,7 +5,6 @@
 #include "input/peek.h"
 #include "input/printed.h"
 
-/* Starts zeroed but for `offsets`, `parser` and `max_parsed_bytes`. */
 struct forms {
     struct offsets *offsets;
     struct json_parser *parser;
@@ -14,11 +13,19 @@ struct forms {
     struct kcat_reader kcat;
     struct printed printed;
     struct peek peek;
+    struct buffer widened;
     bool is_readable;     /* the last message was JSON, or null */
     uint64_t last_delete; /* the hash of the last message's key if it was a delete, else 0 */
 };
 
-/* Adds to a record that has its file, line and default topic. False if the text holds nothing to
- * apply or to count. */
-bool forms_read(struct forms *forms, struct slice text, struct record *record);
+enum form_result {
+    FORM_RECORD,
+    FORM_NOTHING, /* to apply or to count */
+    FORM_LATER,   /* it takes a schema that has not come; see registry_ok */
+};
+
+void forms_start(struct forms *forms, struct offsets *offsets, struct registry *registry,
+                 size_t max_parsed_bytes);
+/* Adds to a record that has its file, line and default topic. */
+enum form_result forms_read(struct forms *forms, struct slice text, struct record *record);
 void forms_free(struct forms *forms);

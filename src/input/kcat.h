@@ -2,13 +2,17 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "batch/record.h"
+#include "decode/frames.h"
 
-/* Starts zeroed. */
+/* Starts zeroed but for `frames.registry`. */
 struct kcat_reader {
     struct arena arena;
     LIST(struct header) headers;
     bool wants_time; /* which few readers do, and which is slow to parse */
+    bool is_latin1;  /* the line has a character for each byte */
+    bool must_wait;  /* for a schema; the line is to be read again */
+    struct frames frames;
+    struct buffer encoded;
 };
 
 /* False, leaving `record` alone, if `line` is something else. */
@@ -20,5 +24,6 @@ bool kcat_read_place(const struct json *line, struct offsets *offsets, struct re
 struct slice kcat_text(const struct json *node);
 void kcat_reader_free(struct kcat_reader *reader);
 
-/* Appends a line. A record that is not all UTF-8 is written in base64, and says so. */
-void kcat_write(struct buffer *out, const struct record *record);
+/* Appends a line. A record that is not all UTF-8 is written in base64, and says so.
+ * The line also gets the schemas that are new to `registry`, if there is one. */
+void kcat_write(struct buffer *out, const struct record *record, struct registry *registry);

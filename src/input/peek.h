@@ -2,13 +2,12 @@
 #pragma once
 
 #include "batch/record.h"
-#include "decode/connect.h"
 #include "decode/event.h"
+#include "decode/payload.h"
 
-/* Starts zeroed. */
+/* Starts zeroed but for `values.frames.registry`. */
 struct peek {
-    struct json_parser *parser;
-    struct connect_schemas schemas;
+    struct payload_reader values;
     struct arena arena;
 
     /* These last until the next look. */

@@ -24,7 +24,7 @@ struct sequence {
     bool is_held, ends_in_delete;
 };
 
-/* Starts zeroed but for `until`. */
+/* Starts zeroed but for `until`, and as a peek does. */
 struct cutoff {
     struct until until;
     struct sequence file; /* held as soon as anything in the file is; zero it for the next */

@@ -1,0 +1,379 @@
+#include "decode/avro.h"
+
+#include "base/base64.h"
+#include "base/json_write.h"
+#include "base/number.h"
+
+#include <endian.h>
+#include <math.h>
+
+enum {
+    /* Nulls and records take no bytes, so the size of a datum does not bound its nodes. */
+    NODES_PER_BYTE = 4,
+    FREE_NODES = 4 * MAX_COLUMNS,
+    MAX_NODES = 4 * MIB,
+};
+
+static const char too_short[] = "it ends too soon";
+static const char too_many[] = "it holds too many values";
+
+static bool refuse(struct avro_reader *reader, const char *problem)
+{
+    reader->problem = problem;
+    return false;
+}
+
+static bool take_long_slowly(struct avro_reader *reader, uint64_t *folded)
+{
+    *folded = 0;
+    for (unsigned shift = 0; reader->at < reader->end; shift += 7) {
+        uint64_t byte = *reader->at++;
+        if (shift == 63 && byte > 1)
+            return refuse(reader, "a number has over 64 bits");
+        *folded |= (byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return true;
+    }
+    return refuse(reader, too_short);
+}
+
+ALWAYS_INLINE bool take_long(struct avro_reader *reader, int64_t *number)
+{
+    uint64_t folded;
+    if (reader->at < reader->end && *reader->at < 0x80)
+        folded = *reader->at++;
+    else if (!take_long_slowly(reader, &folded))
+        return false;
+    *number = (int64_t)((folded >> 1) ^ -(folded & 1));
+    return true;
+}
+
+ALWAYS_INLINE bool take_fixed(struct avro_reader *reader, uint64_t size, struct slice *bytes)
+{
+    if (size > (uint64_t)(reader->end - reader->at))
+        return refuse(reader, too_short);
+    *bytes = (struct slice){(const char *)reader->at, size};
+    reader->at += size;
+    return true;
+}
+
+ALWAYS_INLINE bool take_counted(struct avro_reader *reader, struct slice *bytes)
+{
+    int64_t size;
+    return take_long(reader, &size) && take_fixed(reader, (uint64_t)size, bytes);
+}
+
+ALWAYS_INLINE bool take_text(struct avro_reader *reader, struct slice *text)
+{
+    return take_counted(reader, text) &&
+           (json_is_utf8(*text) || refuse(reader, "a string is not UTF-8"));
+}
+
+ALWAYS_INLINE const struct avro_member *take_choice(struct avro_reader *reader,
+                                                    const struct avro_type *type)
+{
+    int64_t index;
+    if (!take_long(reader, &index))
+        return NULL;
+    if ((uint64_t)index < type->count)
+        return &type->members[index];
+    refuse(reader, "a union or enum has no such member");
+    return NULL;
+}
+
+ALWAYS_INLINE bool set_node(struct json *node, enum json_kind kind, struct slice text)
+{
+    node->kind = kind;
+    node->text = text;
+    return true;
+}
+
+static bool set_written(struct avro_reader *reader, struct json *node, enum json_kind kind)
+{
+    set_node(node, kind, arena_copy(&reader->converter.arena, buffer_slice(&reader->text)));
+    reader->text.size = 0;
+    return true;
+}
+
+/* JSON has no NaN or infinity, and Kafka Connect writes them as these strings. */
+static bool read_real(struct avro_reader *reader, bool is_single, struct json *node)
+{
+    union {
+        uint64_t bits;
+        double real;
+    } wide = {0};
+    union {
+        uint32_t bits;
+        float real;
+    } narrow;
+    struct slice bytes;
+    if (!take_fixed(reader, is_single ? sizeof narrow : sizeof wide, &bytes))
+        return false;
+    memcpy(&wide, bytes.data, bytes.size);
+    wide.bits = le64toh(wide.bits);
+    narrow.bits = (uint32_t)wide.bits;
+    double real = is_single ? number_widen(narrow.real) : wide.real;
+    if (!isfinite(real))
+        return set_node(node, JSON_STRING,
+                        slice_of(isnan(real) ? "NaN"
+                                 : real > 0  ? "Infinity"
+                                             : "-Infinity"));
+    number_write_real(&reader->text, real);
+    return set_written(reader, node, JSON_NUMBER);
+}
+
+static bool set_value(struct avro_reader *reader, struct json *node, const struct value *value,
+                      bool is_number)
+{
+    if (value_has_bytes(value))
+        return set_node(node, is_number ? JSON_NUMBER : JSON_STRING, value_bytes(value));
+    json_write_value(&reader->text, value);
+    return set_written(reader, node, JSON_NUMBER);
+}
+
+/* Its bytes hold the unscaled bytes, then the scale. */
+static bool read_big_decimal(struct avro_reader *reader, struct slice bytes, struct json *node)
+{
+    struct slice unscaled = take_bytes(&bytes, (size_t)take_signed(&bytes));
+    int64_t scale = bytes.size ? take_signed(&bytes) : INT64_MAX;
+    if (unscaled.size == 0 || unscaled.size > MAX_DECIMAL_BYTES || scale > MAX_DECIMAL_SCALE ||
+        scale < -MAX_DECIMAL_SCALE)
+        return refuse(reader, "a big-decimal is malformed or has too many digits");
+    struct value value = number_from_unscaled(unscaled, (int)scale, &reader->converter.arena);
+    return set_value(reader, node, &value, true);
+}
+
+static bool read_bytes(struct avro_reader *reader, const struct avro_type *type, struct json *node)
+{
+    struct slice bytes;
+    if (!(type->kind == AVRO_FIXED ? take_fixed(reader, type->count, &bytes)
+                                   : take_counted(reader, &bytes)))
+        return false;
+    if (type->is_big_decimal)
+        return read_big_decimal(reader, bytes, node);
+    if (type->is_uuid)
+        avro_write_uuid(&reader->text, bytes);
+    else
+        base64_encode(&reader->text, bytes);
+    return set_written(reader, node, JSON_STRING);
+}
+
+/* For a value whose type the row's types cannot give, such as one inside a map. */
+static bool apply_logical_type(struct avro_reader *reader, const struct type *type, size_t index)
+{
+    if (type->kind == TYPE_BINARY || type->kind == TYPE_JSON)
+        return true;
+    struct json *node = &reader->nodes.items[index];
+    struct value value;
+    if (convert_value(&reader->converter, node, type, &value))
+        return refuse(reader, "a decimal is empty or has too many digits");
+    if (value.kind == VALUE_JSON || value.kind < VALUE_REAL || value.kind == VALUE_BOOLEAN)
+        return true;
+    reader->nodes.count = index + 1;
+    node->span = 1;
+    return set_value(reader, node, &value, type->kind == TYPE_DECIMAL);
+}
+
+static bool write_blank(struct buffer *out, const struct avro_type *type, size_t *budget, int depth)
+{
+    if (depth > MAX_JSON_DEPTH || (*budget)-- == 0)
+        return false;
+    size_t index = 0;
+    switch (type->kind) {
+    case AVRO_UNION:
+        while (index + 1 < type->count && type->members[index].type->kind != AVRO_NULL)
+            index++;
+        buffer_add_signed(out, (int64_t)index);
+        return type->count && write_blank(out, type->members[index].type, budget, depth + 1);
+    case AVRO_RECORD:
+        while (index < type->count &&
+               write_blank(out, type->members[index].type, budget, depth + 1))
+            index++;
+        return index == type->count;
+    default:
+        break;
+    }
+    if (type->is_big_decimal || (type->kind == AVRO_BYTES && type->logical.base64)) {
+        /* A decimal needs a byte. */
+        buffer_add(out, type->is_big_decimal ? (struct slice){"\6\2\0\0", 4}
+                                             : (struct slice){"\2\0", 2});
+        return true;
+    }
+    size_t zeros = type->kind == AVRO_FIXED    ? type->count
+                   : type->kind == AVRO_DOUBLE ? sizeof(double)
+                   : type->kind == AVRO_FLOAT  ? sizeof(float)
+                                               : type->kind != AVRO_NULL;
+    if (zeros > *budget)
+        return false;
+    *budget -= zeros;
+    memset(buffer_room(out, zeros), 0, zeros);
+    out->size += zeros;
+    return true;
+}
+
+static size_t copy_what_was_read(struct avro_reader *reader)
+{
+    buffer_add(reader->censor->out,
+               (struct slice){(const char *)reader->copied, (size_t)(reader->at - reader->copied)});
+    reader->copied = reader->at;
+    return reader->censor->out->size;
+}
+
+static bool read_container(struct avro_reader *reader, const struct avro_type *type, bool is_column,
+                           int depth);
+
+ALWAYS_INLINE bool read_scalar(struct avro_reader *reader, const struct avro_type *type,
+                               struct json *node)
+{
+    const struct avro_member *symbol;
+    int64_t number;
+    switch (type->kind) {
+    case AVRO_NULL:
+        return set_node(node, JSON_NULL, slice_of("null"));
+    case AVRO_BOOLEAN:
+        if (reader->at == reader->end || *reader->at > 1)
+            return refuse(reader,
+                          reader->at == reader->end ? too_short : "a boolean is not 0 or 1");
+        return set_node(node, JSON_BOOLEAN, *reader->at++ ? slice_of("true") : slice_of("false"));
+    case AVRO_INT:
+    case AVRO_LONG:
+        return take_long(reader, &number) &&
+               set_node(node, JSON_NUMBER,
+                        number_format_integer(
+                            arena_bytes(&reader->converter.arena, INTEGER_TEXT_BYTES), number));
+    case AVRO_STRING:
+        node->kind = JSON_STRING;
+        return take_text(reader, &node->text);
+    case AVRO_ENUM:
+        return (symbol = take_choice(reader, type)) && set_node(node, JSON_STRING, symbol->name);
+    case AVRO_FLOAT:
+    case AVRO_DOUBLE:
+        return read_real(reader, type->kind == AVRO_FLOAT, node);
+    default:
+        return read_bytes(reader, type, node);
+    }
+}
+
+ALWAYS_INLINE bool read_value(struct avro_reader *reader, const struct avro_member *member,
+                              int depth)
+{
+    const struct avro_type *type = member->type;
+    if (type->kind == AVRO_UNION) {
+        const struct avro_member *branch = take_choice(reader, type);
+        if (!branch)
+            return false;
+        type = branch->type;
+    }
+    size_t index = reader->nodes.count;
+    if (index == reader->max_nodes)
+        return refuse(reader, too_many);
+    struct json *node = LIST_ADD(reader->nodes, (struct json){.span = 1, .name = member->name});
+    if (!(type->kind >= AVRO_ARRAY && type->kind <= AVRO_RECORD
+              ? read_container(reader, type, member->is_column, depth + 1)
+              : read_scalar(reader, type, node)))
+        return false;
+    return type->logical.kind == TYPE_AS_SENT || member->is_column ||
+           apply_logical_type(reader, &type->logical, index);
+}
+
+static bool read_member(struct avro_reader *reader, const struct avro_member *member, int depth)
+{
+    const struct avro_censor *censor = reader->censor;
+    size_t start = censor ? copy_what_was_read(reader) : 0;
+    size_t index = reader->nodes.count;
+    if (!read_value(reader, member, depth))
+        return false;
+    if (!censor || !censor->hides(censor->context, &reader->nodes.items[index]))
+        return true;
+    reader->copied = reader->at;
+    censor->out->size = start;
+    size_t budget = FREE_NODES;
+    return write_blank(censor->out, member->type, &budget, depth) || refuse(reader, too_many);
+}
+
+static bool read_blocks(struct avro_reader *reader, const struct avro_type *type, bool is_column,
+                        int depth)
+{
+    struct avro_member item = {.type = type->items, .is_column = is_column};
+    for (int64_t count, size; take_long(reader, &count);) {
+        if (count == 0)
+            return true;
+        if (count < 0 && !take_long(reader, &size))
+            return false;
+        uint64_t left = count < 0 ? -(uint64_t)count : (uint64_t)count;
+        if (left > reader->max_nodes - reader->nodes.count)
+            return refuse(reader, too_many);
+        for (; left; left--)
+            if ((type->kind == AVRO_MAP && !take_text(reader, &item.name)) ||
+                !read_member(reader, &item, depth))
+                return false;
+    }
+    return false;
+}
+
+static bool read_fields(struct avro_reader *reader, const struct avro_type *type, int depth)
+{
+    const struct avro_member *end = type->members + type->count;
+    for (const struct avro_member *field = type->members; field < end; field++)
+        if (!(reader->censor ? read_member(reader, field, depth)
+                             : read_value(reader, field, depth)))
+            return false;
+    return true;
+}
+
+/* Its node is the last. */
+static bool read_container(struct avro_reader *reader, const struct avro_type *type, bool is_column,
+                           int depth)
+{
+    if (depth > MAX_JSON_DEPTH)
+        return refuse(reader, "it is nested too deeply");
+    size_t index = reader->nodes.count - 1;
+    bool fine = type->kind == AVRO_RECORD ? read_fields(reader, type, depth)
+                                          : read_blocks(reader, type, is_column, depth);
+    struct json *node = &reader->nodes.items[index];
+    node->kind = type->kind == AVRO_ARRAY ? JSON_ARRAY : JSON_OBJECT;
+    node->span = (uint32_t)(reader->nodes.count - index);
+    return fine;
+}
+
+const struct json *avro_read(struct avro_reader *reader, const struct avro_type *type,
+                             struct slice datum)
+{
+    arena_reset(&reader->converter.arena);
+    reader->nodes.count = 0;
+    reader->at = reader->copied = (const unsigned char *)datum.data;
+    reader->end = reader->at + datum.size;
+    size_t max_nodes = FREE_NODES + NODES_PER_BYTE * datum.size;
+    reader->max_nodes = max_nodes < MAX_NODES ? max_nodes : MAX_NODES;
+    /* Confluent's serializers write no length before a message that is only bytes. */
+    struct avro_type whole;
+    if (type->kind == AVRO_BYTES) {
+        whole = *type;
+        whole.kind = AVRO_FIXED;
+        whole.count = datum.size;
+        type = &whole;
+    }
+    if (!read_member(reader, &(struct avro_member){.type = type}, 0) ||
+        (reader->at != reader->end && !refuse(reader, "bytes are left over")))
+        return NULL;
+    if (reader->censor)
+        copy_what_was_read(reader);
+    return reader->nodes.items;
+}
+
+void avro_reader_free(struct avro_reader *reader)
+{
+    free(reader->nodes.items);
+    converter_free(&reader->converter);
+    buffer_free(&reader->text);
+}
+
+void avro_write_uuid(struct buffer *out, struct slice bytes)
+{
+    for (size_t index = 0; index < bytes.size; index++) {
+        if (index >= 4 && index <= 10 && index % 2 == 0)
+            buffer_add_byte(out, '-');
+        buffer_add_byte(out, "0123456789abcdef"[(unsigned char)bytes.data[index] >> 4]);
+        buffer_add_byte(out, "0123456789abcdef"[bytes.data[index] & 15]);
+    }
+}
