@@ -33,7 +33,6 @@ pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.38)
 pkg_check_modules(ODBC REQUIRED IMPORTED_TARGET odbc)
 pkg_check_modules(LIBXML REQUIRED IMPORTED_TARGET libxml-2.0)
 pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
-pkg_check_modules(AVRO REQUIRED IMPORTED_TARGET avro-c)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
 pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
@@ -47,7 +46,7 @@ target_include_directories(iidfinder_core PUBLIC src include)
 target_link_libraries(iidfinder_core
   PUBLIC PkgConfig::SQLITE Threads::Threads m
   PRIVATE PkgConfig::RDKAFKA PkgConfig::LIBXML PkgConfig::XXHASH PkgConfig::ODBC
-          PkgConfig::AVRO PkgConfig::CURL PkgConfig::MICROHTTPD simdjson::simdjson)
+          PkgConfig::CURL PkgConfig::MICROHTTPD simdjson::simdjson)
 
 add_executable(iidfinder ${cli_sources})
 target_link_libraries(iidfinder PRIVATE iidfinder_core PkgConfig::INIH)

@@ -45,6 +45,13 @@ typedef struct iidfinder_message {
     size_t header_count;
 } iidfinder_message;
 
+/* A Schema Registry, for Avro. All but `urls`, which are separated by commas, may be NULL. */
+typedef struct iidfinder_registry {
+    const char *urls;
+    const char *user, *password;
+    const char *ca_file, *certificate_file, *key_file;
+} iidfinder_registry;
+
 /* Opens a store for writing, creating it if need be; or for reading, if `staging_path` is NULL.
  * Always sets `handle`, so that iidfinder_error can explain a failure. */
 iidfinder_status iidfinder_open(const char *store, const char *staging_path, iidfinder **handle);
@@ -53,7 +60,11 @@ void iidfinder_close(iidfinder *handle);
 /* Why the last call failed. */
 const char *iidfinder_error(const iidfinder *handle);
 
-/* Takes in a message. It commits by itself only when its batch is full. */
+/* Copies the settings. Without them, only the schemas that the store has are known. */
+iidfinder_status iidfinder_use_registry(iidfinder *handle, const iidfinder_registry *registry);
+
+/* Takes in a message. It commits by itself only when its batch is full. A message whose schema is
+ * out of reach fails and is not taken: feed it again, before any later one of its partition. */
 iidfinder_status iidfinder_feed(iidfinder *handle, const iidfinder_message *message);
 /* Makes all that was fed durable and visible, and runs the syncs that are due. It opens no source
  * database. After a failure, close the handle and reopen. */

@@ -3,8 +3,11 @@
 #include "engine/engine.h"
 #include "query/instances.h"
 
+#include <unistd.h>
+
 enum {
-    SYNC_SLICE_MS = 500
+    SYNC_SLICE_MS = 500,
+    SCHEMA_WAIT_MS = 10,
 };
 
 struct iidfinder {
@@ -90,6 +93,32 @@ static bool make_record(iidfinder *handle, const iidfinder_message *message, str
     return true;
 }
 
+iidfinder_status iidfinder_use_registry(iidfinder *handle, const iidfinder_registry *registry)
+{
+    struct registry_settings settings = {registry->urls,
+                                         registry->user,
+                                         registry->password,
+                                         registry->ca_file,
+                                         registry->certificate_file,
+                                         registry->key_file};
+    if (begin_call(handle, true))
+        registry_configure(handle->engine->registry, &settings, &handle->error);
+    return status_of(handle);
+}
+
+/* Waits for the registry's answer, but not through an outage. */
+static bool take(iidfinder *handle, const struct record *record)
+{
+    enum taking taking;
+    while ((taking = engine_take(handle->engine, record, &handle->error)) == TAKE_LATER) {
+        const char *outage = registry_outage(handle->engine->registry);
+        if (outage)
+            return FAIL(&handle->error, "%s; feed the message again later", outage);
+        usleep(SCHEMA_WAIT_MS * 1000);
+    }
+    return taking == TAKEN;
+}
+
 iidfinder_status iidfinder_feed(iidfinder *handle, const iidfinder_message *message)
 {
     struct record record;
@@ -104,7 +133,8 @@ iidfinder_status iidfinder_feed(iidfinder *handle, const iidfinder_message *mess
         return status_of(handle);
     }
     size_t dead_letters = engine->batch->dead_letters.count;
-    engine_take(engine, &record, &handle->error);
+    if (!take(handle, &record))
+        return status_of(handle);
     record_mark_applied(&record);
     struct error dead = {0};
     if (engine->batch->dead_letters.count > dead_letters)

@@ -5,6 +5,7 @@
 #include "input/kcat.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 enum {
     IDLE_WAIT_MS = 100,
@@ -23,8 +24,20 @@ static const struct option_set capture_options = {
                 .help = "go on past the present end, until stopped"}),
     .size = sizeof(struct capturing)};
 
-static void copy_records(const struct settings *settings, struct input *input, FILE *file,
-                         struct error *error)
+/* So that the capture holds its schemas. False if it is stopped first. */
+static bool await_schemas(struct frames *frames, const struct record *record,
+                          const atomic_bool *stop, struct error *error)
+{
+    while (!frames_fetch_all(frames, record)) {
+        if (*stop || !registry_ok(frames->registry, error))
+            return false;
+        usleep(IDLE_WAIT_MS * 1000);
+    }
+    return true;
+}
+
+static void copy_records(const struct settings *settings, struct input *input,
+                         struct frames *frames, FILE *file, struct error *error)
 {
     const struct capturing *own = settings_of(settings, &capture_options);
     const atomic_bool *stop = terminal_catch_stop();
@@ -37,8 +50,10 @@ static void copy_records(const struct settings *settings, struct input *input, F
         struct record record;
         status = input->next(input, status == INPUT_IDLE ? IDLE_WAIT_MS : 0, &record, error);
         if (status == INPUT_RECORD) {
+            if (!await_schemas(frames, &record, stop, error))
+                break;
             line.size = 0;
-            kcat_write(&line, &record);
+            kcat_write(&line, &record, frames->registry);
             fwrite(line.data, 1, line.size, file);
             input->accept(input, &record);
             messages++;
@@ -60,7 +75,7 @@ static void copy_records(const struct settings *settings, struct input *input, F
 }
 
 static void capture_topics(const struct settings *settings, const struct staging *staging,
-                           struct error *error)
+                           struct frames *frames, struct error *error)
 {
     const struct capturing *own = settings_of(settings, &capture_options);
     struct offsets offsets = {0};
@@ -72,7 +87,7 @@ static void capture_topics(const struct settings *settings, const struct staging
     /* An older capture may be all that is left of what retention has removed. */
     FILE *file = own->output ? fopen(own->output, "wxe") : stdout;
     if (file)
-        copy_records(settings, input, file, error);
+        copy_records(settings, input, frames, file, error);
     else
         error_set(error, STATUS_FAILED, "%s: cannot create it: %s", own->output, strerror(errno));
     if (file && file != stdout && fclose(file) != 0)
@@ -90,8 +105,12 @@ static void capture(const struct settings *settings, struct error *error)
         return;
     }
     struct staging *staging = settings->staging ? staging_load(settings->staging, error) : NULL;
-    if (error->status == STATUS_OK)
-        capture_topics(settings, staging, error);
+    struct frames frames = {.registry = registry_new()};
+    if (error->status == STATUS_OK &&
+        registry_configure(frames.registry, &settings->engine.registry, error))
+        capture_topics(settings, staging, &frames, error);
+    frames_free(&frames);
+    registry_free(frames.registry);
     staging_free(staging);
 }
 
@@ -106,6 +125,6 @@ const struct command capture_command = {
         "  iidfinder capture --brokers localhost:9092 --staging staging.xml --output shop.jsonl\n"
         "  iidfinder capture --config iidfinder.ini --topics shop.public.orders | gzip > "
         "orders.gz\n",
-    .options = OPTIONS(&staging_options, &kafka_options, &capture_options),
+    .options = OPTIONS(&staging_options, &kafka_options, &capture_options, &registry_options),
     .run = capture,
 };

@@ -18,7 +18,9 @@ static const struct option_set replay_options = {
 static struct input *open_files(const void *files, struct engine *engine, struct error *error)
 {
     (void)error;
-    return files_open(files, &engine->offsets);
+    struct files_settings settings = *(const struct files_settings *)files;
+    settings.registry = engine->registry;
+    return files_open(&settings, &engine->offsets);
 }
 
 static void run_replay(const struct settings *settings, struct error *error)
@@ -48,7 +50,7 @@ const struct command replay_command = {
                "  iidfinder replay --config iidfinder.ini --until 2026-03-01T14:30Z captures/\n"
                "  zcat orders.jsonl.gz | iidfinder replay --config iidfinder.ini -\n",
     .options = OPTIONS(&staging_options, &store_options, &replay_options, &engine_options,
-                       &source_options),
+                       &registry_options, &source_options),
     .needs_staging = true,
     .needs_store = true,
     .least_operands = 1,

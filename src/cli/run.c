@@ -30,7 +30,7 @@ const struct command run_command = {
         "  iidfinder run --staging staging.xml --store store --brokers localhost:9092\n"
         "  iidfinder run --config iidfinder.ini --until-end\n",
     .options = OPTIONS(&staging_options, &store_options, &kafka_options, &run_options,
-                       &engine_options, &source_options),
+                       &engine_options, &registry_options, &source_options),
     .needs_staging = true,
     .needs_store = true,
     .run = run,

@@ -18,6 +18,11 @@ struct decoder *decoder_new(const struct staging *staging, struct catalog *catal
     return decoder;
 }
 
+void decoder_use_registry(struct decoder *decoder, struct registry *registry)
+{
+    decoder->values.frames.registry = decoder->keys.frames.registry = registry;
+}
+
 void decoder_free(struct decoder *decoder)
 {
     if (!decoder)
@@ -39,10 +44,7 @@ void decoder_free(struct decoder *decoder)
 
 static const char *read_event(struct decoder *decoder, const struct record *record)
 {
-    struct payload value = {0};
-    if (record->parsed || record->value.size)
-        value = payload_read(&decoder->values, record->value, record->parsed,
-                             &decoder->converter.arena);
+    struct payload value = payload_read_value(&decoder->values, record, &decoder->converter.arena);
     decoder->may_retry = value.may_pass;
     if (value.problem)
         return value.problem;

@@ -7,6 +7,8 @@
 #include "decode/event.h"
 #include "decode/image.h"
 
+struct registry;
+
 /* Runs a topic's switch function, which is SQL and so not the decoder's to run. */
 struct switcher {
     /* NULL, or why it could not. `name` gets a table's name, or "" for none. */
@@ -18,6 +20,8 @@ struct switcher {
 /* The decoder adds to `catalog` as it meets new columns and tables. */
 struct decoder *decoder_new(const struct staging *staging, struct catalog *catalog,
                             size_t max_message_bytes, struct switcher *switcher);
+/* Gives it the schemas of Avro messages. Call it before decoder_read. */
+void decoder_use_registry(struct decoder *decoder, struct registry *registry);
 void decoder_free(struct decoder *decoder);
 
 /* Decodes a record. NULL, or why some or all of it cannot be applied. The batch gets no more than

@@ -47,7 +47,7 @@ const char *keys_find(struct decoder *decoder, const struct source *source,
 const char *keys_find_other(struct decoder *decoder, const struct source *source,
                             const struct record *record, struct change *change);
 /* The same for message keys that are equal as values, however they are written. Never 0. */
-uint64_t keys_hash(struct decoder *decoder, struct slice text);
+uint64_t keys_hash(struct decoder *decoder, const struct record *record);
 
 /* ---- changes.c ---- */
 

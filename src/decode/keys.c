@@ -7,11 +7,10 @@
 #include <ctype.h>
 
 /* Reads a message key or a header that holds one. `scalar` gets a key that is not an object. */
-static struct image parse_key(struct decoder *decoder, struct slice text, struct json *scalar)
+static struct image parse_key(struct decoder *decoder, const struct record *record,
+                              struct slice text, struct json *scalar)
 {
-    struct payload key = {0};
-    if (text.size)
-        key = payload_read(&decoder->keys, text, NULL, &decoder->converter.arena);
+    struct payload key = payload_read_key(&decoder->keys, record, text, &decoder->converter.arena);
     decoder->may_retry |= key.may_pass;
     struct image image = {.types = key.types};
     const struct json *json = key.json;
@@ -25,10 +24,11 @@ static struct image parse_key(struct decoder *decoder, struct slice text, struct
 
 /* Fills the absent key columns from a message key, which may be the one column's bare value. */
 static const char *fill_key_from_text(struct decoder *decoder, const struct source *source,
-                                      struct slice text, struct value *values)
+                                      const struct record *record, struct slice text,
+                                      struct value *values)
 {
     struct json row[2] = {{.kind = JSON_OBJECT, .span = 2}};
-    struct image image = parse_key(decoder, text, &row[1]);
+    struct image image = parse_key(decoder, record, text, &row[1]);
     if (source->key.count == 1 && (row[1].kind == JSON_NUMBER || row[1].kind == JSON_STRING)) {
         row[1].name = slice_of(source->columns.items[0].name);
         image.object = row;
@@ -49,7 +49,7 @@ static bool may_be_a_row(struct decoder *decoder, const struct source *source,
     if (!decoder->is_tombstone || record->partition)
         return false;
     struct json scalar;
-    const struct json *key = parse_key(decoder, record->key, &scalar).object;
+    const struct json *key = parse_key(decoder, record, record->key, &scalar).object;
     size_t columns = 0;
     if (key)
         JSON_EACH (member, key)
@@ -73,7 +73,7 @@ const char *keys_find(struct decoder *decoder, const struct source *source,
                "if it is a row, remove what follows it";
     /* Else any stray object on a table's topic would replace the row that its key names. */
     if (!decoder->event.is_bare_row || decoder->event.kind == EVENT_DELETE)
-        problem = fill_key_from_text(decoder, source, record->key, values);
+        problem = fill_key_from_text(decoder, source, record, record->key, values);
     if (problem || encode_key(&decoder->key, source, values))
         return problem;
     size_t column = 0;
@@ -105,7 +105,7 @@ const char *keys_find_other(struct decoder *decoder, const struct source *source
     struct value other[MAX_KEY_COLUMNS];
     memset(other, 0, source->key.count * sizeof *other);
     const char *problem = is_update ? image_fill_key(decoder->readers[source->id], &before, other)
-                                    : fill_key_from_text(decoder, source, header, other);
+                                    : fill_key_from_text(decoder, source, record, header, other);
     for (size_t column = 0; is_update && column < source->key.count; column++)
         if (value_is_null(&other[column]))
             other[column] = change->values[column];
@@ -115,10 +115,10 @@ const char *keys_find_other(struct decoder *decoder, const struct source *source
     return problem;
 }
 
-uint64_t keys_hash(struct decoder *decoder, struct slice text)
+uint64_t keys_hash(struct decoder *decoder, const struct record *record)
 {
     struct json scalar;
-    struct image image = parse_key(decoder, text, &scalar);
+    struct image image = parse_key(decoder, record, record->key, &scalar);
     if (!image.object)
         return hash_bytes(scalar.text) | 1;
     uint64_t sum = 0;

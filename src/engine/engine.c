@@ -6,6 +6,7 @@
 #include "finder/finder.h"
 #include "lint/lint.h"
 #include "store/ledger.h"
+#include "store/schemas.h"
 #include "sync/switch.h"
 
 enum {
@@ -27,7 +28,9 @@ static bool start(struct engine *engine, struct error *error)
 {
     const struct engine_settings *settings = &engine->settings;
     const struct staging *staging = engine->staging;
-    if (!lint_refuse_errors(staging, error))
+    engine->registry = registry_new();
+    if (!registry_configure(engine->registry, &settings->registry, error) ||
+        !lint_refuse_errors(staging, error))
         return false;
     struct store *store = engine->store =
         store_open_writer(engine->folder, staging, settings->environment, error);
@@ -43,6 +46,8 @@ static bool start(struct engine *engine, struct error *error)
     store_load_catalog(store, &engine->catalog);
     engine->decoder = decoder_new(staging, &engine->catalog, (size_t)settings->max_message_mb * MIB,
                                   engine->switcher);
+    schemas_load(&store->db, engine->registry);
+    decoder_use_registry(engine->decoder, engine->registry);
     engine->batch = batch_new(staging->sources.count);
     engine->batch->letters_before = counts_get(&store->db, COUNT_LETTER_IDS, 0);
     engine->finder = finder_new(store, syncer_interest(engine->syncer));
@@ -76,6 +81,7 @@ void engine_close(struct engine *engine)
     batch_free(engine->batch);
     tasks_free(&engine->tasks);
     decoder_free(engine->decoder);
+    registry_free(engine->registry);
     catalog_free(&engine->catalog);
     offsets_free(&engine->offsets);
     tallies_free(&engine->totals.passed_over);
@@ -87,7 +93,7 @@ enum taking engine_take(struct engine *engine, const struct record *record, stru
     struct batch *batch = engine->batch;
     const char *problem = decoder_read(engine->decoder, record, batch);
     if (problem && decoder_may_retry(engine->decoder))
-        return TAKE_LATER;
+        return registry_ok(engine->registry, error) ? TAKE_LATER : TAKE_FAILED;
     if (problem && engine->settings.on_error == ON_ERROR_STOP) {
         const char *origin = record_origin(record, &batch->arena);
         if (record->file && record->partition)
@@ -100,7 +106,7 @@ enum taking engine_take(struct engine *engine, const struct record *record, stru
         return TAKE_FAILED;
     }
     if (problem)
-        dead_letter_add(batch, engine->staging, record, problem,
+        dead_letter_add(batch, engine->staging, engine->registry, record, problem,
                         (size_t)engine->settings.max_message_mb * MIB);
     decoder_accept(engine->decoder, record, batch);
     batch->messages++;
@@ -137,6 +143,7 @@ struct batch *engine_seal(struct engine *engine)
 {
     struct batch *batch = engine->batch;
     offsets_copy_moved(&engine->offsets, &batch->offsets);
+    schemas_add_to_batch(engine->registry, batch);
     batch_arrange(batch);
     engine->batch = batch_new(engine->staging->sources.count);
     engine->batch->letters_before = batch_last_letter(batch);

@@ -6,6 +6,7 @@
 #include "batch/record.h"
 #include "engine/chores.h"
 #include "engine/tasks.h"
+#include "registry/registry.h"
 #include "sync/syncer.h"
 
 enum error_policy {
@@ -23,6 +24,7 @@ struct engine_settings {
     enum sync_mode sync_mode;
     const char *environment; /* NULL for the store's */
     struct connection_settings connections;
+    struct registry_settings registry;
 };
 
 extern const struct engine_settings engine_defaults;
@@ -44,6 +46,7 @@ struct engine {
     struct offsets offsets;
     struct catalog catalog;
     struct switcher *switcher;
+    struct registry *registry;
     struct decoder *decoder;
     struct batch *batch;
 
@@ -66,7 +69,7 @@ void engine_close(struct engine *engine);
 enum taking {
     TAKEN,
     TAKE_LATER,  /* something that decoding needs is out of reach for now */
-    TAKE_FAILED, /* only by ON_ERROR_STOP */
+    TAKE_FAILED, /* by ON_ERROR_STOP, or by the registry's settings */
 };
 
 /* Adds a record to the open batch, or else adds nothing. */

@@ -8,6 +8,7 @@
 #include "input/pretty.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 struct files {
     struct input input;
@@ -21,6 +22,7 @@ struct files {
 
     struct lines lines;
     struct pretty pretty;
+    struct slice waiting;  /* a message that needs a schema to be read, or none */
     int64_t first_line;    /* of the current message */
     bool is_bare;          /* the file has messages without offsets, so far */
     bool is_cut;           /* by the end of the file, which may yet grow */
@@ -275,17 +277,24 @@ static enum input_status files_next(struct input *input, int wait_ms, struct rec
         return open_next_file(files, error);
     if (files->resuming)
         return resume_step(files, wait_ms, error);
-    if (files->catch_up.is_needed && !files->cutoff.file.is_held && !files->pretty.is_open)
+    struct slice text = files->waiting;
+    if (files->catch_up.is_needed && !files->cutoff.file.is_held && !files->pretty.is_open &&
+        !text.data)
         input->moved |= catch_up_pass(&files->catch_up, files->read.lines);
-    struct slice text;
-    enum input_status status = read_text(files, wait_ms, &text, error);
+    enum input_status status = text.data ? INPUT_RECORD : read_text(files, wait_ms, &text, error);
     if (status != INPUT_RECORD)
         return status == INPUT_END ? open_next_file(files, error) : status;
     if (files->first_line == 1 && !check_is_text(files, text, error))
         return INPUT_FAILED;
 
     *record = empty_record(files);
-    if (!forms_read(&files->forms, text, record))
+    enum form_result form = forms_read(&files->forms, text, record);
+    files->waiting = form == FORM_LATER ? text : (struct slice){0};
+    if (form == FORM_LATER) {
+        usleep((useconds_t)wait_ms * 1000);
+        return registry_ok(files->settings.registry, error) ? INPUT_IDLE : INPUT_FAILED;
+    }
+    if (form == FORM_NOTHING)
         return INPUT_BEHIND;
     /* Half a message becomes a dead letter, and is read again once the file has all of it. */
     files->is_cut &= !files->forms.is_readable;
@@ -347,9 +356,8 @@ struct input *files_open(const struct files_settings *settings, struct offsets *
     files->input.close = files_close;
     files->settings = *settings;
     files->offsets = files->catch_up.offsets = offsets;
-    files->forms = (struct forms){.offsets = offsets,
-                                  .parser = json_parser_new(),
-                                  .max_parsed_bytes = settings->max_parsed_bytes};
+    forms_start(&files->forms, offsets, settings->registry, settings->max_parsed_bytes);
+    files->cutoff.peek.values.frames.registry = settings->registry;
     files->forms.kcat.wants_time = settings->until.kind == UNTIL_TIME;
     files->cutoff.until = settings->until;
     files->input.total = settings->paths->has_stream ? 0 : settings->paths->bytes;

@@ -10,6 +10,7 @@ struct files_settings {
     const char *topic;                 /* of messages that name none, or NULL */
     size_t max_parsed_bytes;           /* a longer line goes on unread, to become a dead letter */
     struct until until;
+    struct registry *registry;
 };
 
 struct input *files_open(const struct files_settings *settings, struct offsets *offsets);

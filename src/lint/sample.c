@@ -280,7 +280,12 @@ bool sample_check(struct findings *findings, const struct files_settings *files,
     catalog_init(&sample.catalog, staging);
     sample.decoder = decoder_new(staging, &sample.catalog, max_message_bytes, switcher);
     struct offsets offsets = {0};
-    struct input *input = files_open(files, &offsets);
+    /* Avro is read with the schemas that the capture holds. */
+    struct files_settings settings = *files;
+    settings.registry = registry_new();
+    registry_configure(settings.registry, &(struct registry_settings){.urls = NO_REGISTRY}, error);
+    decoder_use_registry(sample.decoder, settings.registry);
+    struct input *input = files_open(&settings, &offsets);
 
     read_records(&sample, input, error);
     if (error->status == STATUS_OK)
@@ -289,6 +294,7 @@ bool sample_check(struct findings *findings, const struct files_settings *files,
     input->close(input);
     offsets_free(&offsets);
     decoder_free(sample.decoder);
+    registry_free(settings.registry);
     catalog_free(&sample.catalog);
     sample_links_free(sample.links);
     sample_keys_free(sample.keys);

@@ -32,6 +32,7 @@ struct type {
     enum type_kind kind;
     int scale;                /* of a decimal in base64 */
     bool base64;              /* how a decimal is written when it is a string */
+    bool is_of_elements;      /* the schema says that the value is an array of these */
     int64_t units_per_second; /* of a time or timestamp that is a number; 0 if not known */
 };
 
