@@ -47,7 +47,7 @@ const char *keys_find(struct decoder *decoder, const struct source *source,
 const char *keys_find_other(struct decoder *decoder, const struct source *source,
                             const struct record *record, struct change *change);
 /* The same for message keys that are equal as values, however they are written. Never 0. */
-uint64_t keys_hash(struct decoder *decoder, struct slice text);
+uint64_t keys_hash(struct decoder *decoder, const struct record *record);
 
 /* ---- changes.c ---- */
 
@@ -57,6 +57,18 @@ const char *changes_read(struct decoder *decoder, const struct target *target,
 /* The same for a row that was read from the source database after that commit. */
 const char *changes_load(struct decoder *decoder, const struct source *source,
                          const struct record *record, int64_t read_after, struct batch *batch);
+
+/* ---- keyless.c ---- */
+
+#define KEYLESS_NEEDS_WHOLE_ROWS                                                                   \
+    "a table with key=\"*\" needs whole rows, before and after; in PostgreSQL, set its REPLICA "   \
+    "IDENTITY to FULL"
+
+/* Gives a row that has been read its key, in its values and in `decoder->key`. */
+const char *keyless_make_key(struct decoder *decoder, const struct source *source,
+                             struct change *change);
+/* Whether an update or delete has the row as it was, as far as can be told. */
+bool keyless_has_whole_before(const struct event *event);
 
 /* ---- switched.c ---- */
 
