@@ -48,8 +48,9 @@ static void run(const struct command *command, const char *name, int count, char
                 struct error *error)
 {
     struct settings settings = {0};
-    if (settings_read(&settings, name, command->options, count, arguments, error)) {
-        log_set_threshold(settings.quiet ? LEVEL_WARNING : LEVEL_NOTE);
+    bool understood = settings_read(&settings, name, command->options, count, arguments, error);
+    log_configure(&(struct log_settings){settings.log_format, settings.quiet, settings.log_values});
+    if (understood) {
         if (settings.help)
             help_print_command(command, name, stdout);
         else if (check_usage(command, name, &settings, error))

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json_write.h"
+#include "base/log.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -31,6 +32,13 @@ const char *terminal_plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
+void terminal_print_line(struct buffer *line)
+{
+    log_make_printable((char *)buffer_text(line));
+    puts(line->data);
+    line->size = 0;
+}
+
 void terminal_print_json(struct slice json)
 {
     struct buffer laid_out = {0};
@@ -45,7 +53,7 @@ void terminal_print_json(struct slice json)
 
 bool terminal_shows_progress(bool quiet)
 {
-    return !quiet && isatty(STDERR_FILENO);
+    return !quiet && log_is_for_a_person();
 }
 
 static void smooth(double *rate, int64_t amount, int64_t elapsed_ms)

@@ -13,6 +13,8 @@ struct number_text {
 /* With commas: 1,234,567. */
 struct number_text terminal_number(int64_t number);
 const char *terminal_plural(int64_t count);
+/* Prints it safely, whatever messages have put in it, and empties it. */
+void terminal_print_line(struct buffer *line);
 /* On one line, or laid out if standard output is a terminal. */
 void terminal_print_json(struct slice json);
 

@@ -2,22 +2,27 @@
 
 #include "base/json.h"
 #include "base/json_write.h"
+#include "base/log.h"
 #include "query/moment.h"
-
-#include <inttypes.h>
 
 /* A file's name need not be UTF-8, and a long reason may have been cut inside a character. */
 static void write_text(struct buffer *out, const char *name, const char *text)
 {
     json_write_name(out, slice_of(name));
     size_t start = out->size;
-    json_write_value(out, &(struct value){.kind = text ? VALUE_TEXT : VALUE_NULL,
-                                          .size = (uint32_t)slice_of(text).size,
-                                          .data = text});
-    if (!json_is_utf8(slice_from(buffer_slice(out), start)))
-        for (char *at = out->data + start; at < out->data + out->size; at++)
-            if (*at & 0x80)
-                *at = '?';
+    if (text)
+        json_write_string(out, slice_of(text));
+    else
+        buffer_add_text(out, "null");
+    log_make_printable((char *)buffer_text(out) + start);
+}
+
+void dead_letters_write_reason(struct buffer *out, const struct tally *reason)
+{
+    buffer_add_byte(out, '{');
+    write_text(out, "reason", reason->what);
+    json_write_integer_member(out, "letters", reason->messages);
+    buffer_add_byte(out, '}');
 }
 
 static void write_unless_negative(struct buffer *out, const char *name, int64_t number)
@@ -85,12 +90,9 @@ static void write_bytes(struct buffer *out, const char *name, struct slice bytes
 bool dead_letters_show(struct store *store, int64_t id, size_t most_bytes, struct buffer *out,
                        struct error *error)
 {
-    struct letter_walk walk = {.db = &store->db, .filter.last = id};
-    walk.filter.after = id > 0 ? id - 1 : INT64_MAX;
+    struct letter_walk walk = {.db = &store->db};
     store_begin_read(store);
-    bool found = letter_walk_next(&walk);
-    if (found) {
-        letter_walk_read_bytes(&walk);
+    if (letter_walk_find(&walk, id, error)) {
         buffer_add_byte(out, '{');
         dead_letters_write_members(out, &walk.at);
         write_bytes(out, "headers", walk.at.letter.headers, most_bytes);
@@ -99,7 +101,5 @@ bool dead_letters_show(struct store *store, int64_t id, size_t most_bytes, struc
         buffer_add_byte(out, '}');
     }
     letter_walk_pause(&walk);
-    if (db_commit(&store->db, error) && !found)
-        error_set(error, STATUS_NO_INSTANCE, "there is no dead letter %" PRId64, id);
-    return error->status == STATUS_OK;
+    return db_commit(&store->db, error) && error->status == STATUS_OK;
 }

@@ -27,3 +27,5 @@ bool dead_letters_show(struct store *store, int64_t id, size_t most_bytes, struc
 
 /* Appends the letter's own members to an open object. */
 void dead_letters_write_members(struct buffer *out, const struct kept_letter *kept);
+/* Appends {"reason": "...", "letters": 2}. */
+void dead_letters_write_reason(struct buffer *out, const struct tally *reason);

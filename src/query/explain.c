@@ -5,6 +5,7 @@
 #include "base/spelling.h"
 #include "query/ancestry.h"
 #include "query/moment.h"
+#include "query/position.h"
 #include "query/typed_key.h"
 #include "staging/match.h"
 #include "store/layout.h"
@@ -67,10 +68,14 @@ static void write_stamp(const struct explaining *explaining, const struct stamp 
             json_write_text_member(out, "server", db_column_text(query, 1));
     }
     if (stamp->has_position) {
-        open_member(out, "position", '"');
-        buffer_format(out, "%llu", (unsigned long long)stamp->position[0]);
+        open_member(out, stamp->inherited ? "after_position" : "position", '"');
+        position_write(out, stamp);
         buffer_add_byte(out, '"');
     }
+    if (stamp->retried)
+        json_write_integer_member(out, "dead_letter", stamp->letters_before + 1);
+    if (stamp->inherited)
+        return;
     if (stamp->has_time)
         moment_write_member(out, "time", stamp->time_ms);
     if (stamp->partition != NO_PARTITION)

@@ -1,7 +1,8 @@
-/* Times in what queries give. */
+/* Times in what queries give, as in 2026-01-02T03:04:05.678Z. */
 #pragma once
 
 #include "base/buffer.h"
 
-/* A JSON member such as "at":"2026-01-02T03:04:05.678Z", or null past the calendar's range. */
+void moment_write(struct buffer *out, int64_t time_ms);
+/* As a member of a JSON object. */
 void moment_write_member(struct buffer *out, const char *name, int64_t time_ms);

@@ -8,12 +8,6 @@
 
 #include <ctype.h>
 
-static size_t declared_place(const struct source *source, size_t column)
-{
-    (void)source;
-    return column;
-}
-
 static struct value text_value(const char *text, struct arena *arena)
 {
     struct value value = value_of_bytes(VALUE_TEXT, slice_of(text));
@@ -46,7 +40,7 @@ static bool read_in_order(const struct source *source, const char *const *words,
     else if (count != 1 || !iid_split(slice_of(words[0]), typed, source->key.count, arena))
         return false;
     for (size_t column = 0; column < source->key.count; column++)
-        values[column] = typed[declared_place(source, column)];
+        values[column] = typed[source->columns.items[column].key_place];
     return true;
 }
 
@@ -109,7 +103,7 @@ bool typed_key_read(struct store *store, const struct source *source, const char
     const char *form = "";
     for (size_t place = 0; place < source->key.count; place++)
         for (size_t column = 0; column < source->key.count; column++)
-            if (declared_place(source, column) == place)
+            if (source->columns.items[column].key_place == place)
                 form = arena_format(arena, "%s%s%s", form, place ? ":" : "",
                                     source->columns.items[column].name);
     return FAIL_USAGE(error, "the key of %s has %zu part%s; give it as %s", source->pattern,

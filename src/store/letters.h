@@ -1,8 +1,7 @@
 /* The dead letters that a store keeps, in the order in which they came. */
 #pragma once
 
-#include "batch/batch.h"
-#include "store/db.h"
+#include "store/store.h"
 
 /* Starts zeroed, which lets every letter through. */
 struct letter_filter {
@@ -32,5 +31,14 @@ struct letter_walk {
 /* Reads all of the next letter but its bytes. */
 bool letter_walk_next(struct letter_walk *walk);
 void letter_walk_read_bytes(struct letter_walk *walk);
+/* Goes to one letter and reads all of it. False, with STATUS_NO_INSTANCE, if there is none. */
+bool letter_walk_find(struct letter_walk *walk, int64_t id, struct error *error);
 /* Lets go of the cursor. The walk can go on afterwards. */
 void letter_walk_pause(struct letter_walk *walk);
+
+/* Consumes a name or a value from a letter's headers, which are done when one byte is left. */
+struct slice letter_take_header_part(struct slice *headers, struct arena *arena);
+
+/* Inside the writer's transaction. Whether it was there. */
+bool letter_remove(struct store *store, int64_t id);
+void letter_set_reason(struct store *store, int64_t id, const char *reason);

@@ -1,0 +1,228 @@
+/* A retried change has its letter's place among arrivals (see stamp_supersedes), so it yields to all
+ * that came after it. A letter is applied whole, in the commit that removes it, or not at all. */
+#include "repair/letter_tasks.h"
+
+#include "decode/decoder.h"
+#include "engine/engine.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    PAGE_LETTERS = 20000,
+    PAGE_BYTES = 16 * MIB,
+};
+
+struct attempt {
+    struct kept_letter kept;
+    const char *refusal; /* why it stays as it is */
+    const char *problem; /* why it stays, as its new reason */
+};
+
+struct letter_task {
+    struct task task;
+    struct letter_request request;
+    struct letter_outcome outcome;
+    int64_t stale_before;
+    LIST(struct attempt) attempts;
+    LIST(struct header) headers;
+    struct arena arena;
+};
+
+/* ---- Requests and answers ---- */
+
+void letter_request_pack(struct buffer *out, const struct letter_request *request)
+{
+    const struct letter_filter *filter = &request->filter;
+    const int64_t numbers[] = {filter->after, filter->last, filter->since_ms, filter->before_ms};
+    const char *const texts[] = {filter->origin, filter->reason, request->topic};
+    for (size_t index = 0; index < COUNT_OF(numbers); index++)
+        buffer_add_signed(out, numbers[index]);
+    for (size_t index = 0; index < COUNT_OF(texts); index++)
+        buffer_add_string(out, texts[index] ? texts[index] : "");
+    buffer_add_byte(out, request->force);
+    buffer_add(out, request->value);
+}
+
+static struct letter_request unpack_request(struct slice packed)
+{
+    struct letter_request request = {0};
+    struct letter_filter *filter = &request.filter;
+    int64_t *const numbers[] = {&filter->after, &filter->last, &filter->since_ms,
+                                &filter->before_ms};
+    const char **const texts[] = {&filter->origin, &filter->reason, &request.topic};
+    for (size_t index = 0; index < COUNT_OF(numbers); index++)
+        *numbers[index] = take_signed(&packed);
+    for (size_t index = 0; index < COUNT_OF(texts); index++) {
+        const char *text = take_string(&packed);
+        *texts[index] = *text ? text : NULL;
+    }
+    request.force = take_byte(&packed);
+    request.value = packed.size ? packed : (struct slice){0};
+    return request;
+}
+
+static void pack_outcome(struct buffer *out, const struct letter_outcome *outcome)
+{
+    buffer_add_signed(out, outcome->after);
+    buffer_add_byte(out, outcome->ended);
+    buffer_add_signed(out, outcome->removed);
+    buffer_add_signed(out, outcome->stale);
+    buffer_add_signed(out, outcome->stayed);
+    buffer_add_string(out, outcome->why);
+}
+
+void letter_outcome_add(struct letter_outcome *outcome, struct slice answer)
+{
+    outcome->after = take_signed(&answer);
+    outcome->ended = take_byte(&answer);
+    outcome->removed += take_signed(&answer);
+    outcome->stale += take_signed(&answer);
+    outcome->stayed += take_signed(&answer);
+    if (!*outcome->why)
+        snprintf(outcome->why, sizeof outcome->why, "%s", take_string(&answer));
+}
+
+/* ---- Decoding again, on the reading thread ---- */
+
+static size_t count_changes(const struct batch *batch)
+{
+    size_t count = 0;
+    for (size_t source = 0; source < batch->source_count; source++)
+        count += batch->sources[source].changes.entries.count + batch->sources[source].truncates;
+    return count;
+}
+
+static void decode_again(struct letter_task *self, struct attempt *attempt, struct engine *engine)
+{
+    const struct dead_letter *letter = &attempt->kept.letter;
+    self->headers.count = 0;
+    for (struct slice rest = letter->headers; rest.size > 1;) {
+        struct slice name = letter_take_header_part(&rest, &self->arena);
+        struct slice value = letter_take_header_part(&rest, &self->arena);
+        LIST_ADD(self->headers, (struct header){name, value});
+    }
+    /* Not the real one, whose offsets and last delete must stay as they are. */
+    struct partition partition = {.topic = letter->topic, .number = letter->partition};
+    struct record record = {
+        .topic = letter->topic ? letter->topic : self->request.topic,
+        .partition = letter->partition == NO_PARTITION ? NULL : &partition,
+        .offset = letter->offset,
+        .file = letter->origin,
+        .letter = attempt->kept.id,
+        .key = letter->key,
+        .value = self->request.value.data ? self->request.value : letter->value,
+        .headers = self->headers.items,
+        .header_count = self->headers.count,
+    };
+    const char *problem = decoder_read(engine->decoder, &record, engine->batch);
+    if (problem) {
+        bool is_own = !self->request.value.data && !decoder_may_retry(engine->decoder);
+        *(is_own ? &attempt->problem : &attempt->refusal) =
+            arena_copy(&self->arena, slice_of(problem)).data;
+        return;
+    }
+    size_t changes = count_changes(engine->batch);
+    decoder_accept(engine->decoder, &record, engine->batch);
+    if (count_changes(engine->batch) == changes)
+        attempt->refusal = "it can be read, but changes no table of staging.xml; drop it if that is right";
+}
+
+static void gather(struct task *task, struct engine *engine)
+{
+    struct letter_task *self = (struct letter_task *)task;
+    for (size_t index = 0; index < self->attempts.count; index++) {
+        struct attempt *attempt = &self->attempts.items[index];
+        if (!attempt->refusal)
+            decode_again(self, attempt, engine);
+        if (engine->batch->closed) {
+            self->attempts.count = index + 1;
+            self->outcome.after = attempt->kept.id;
+            self->outcome.ended = false;
+        }
+    }
+}
+
+/* ---- On the writer's thread ---- */
+
+static bool settle(struct task *task, struct engine *engine)
+{
+    struct letter_task *self = (struct letter_task *)task;
+    struct letter_outcome *outcome = &self->outcome;
+    struct store *store = engine->store;
+    LIST_EACH (attempt, self->attempts) {
+        const char *why = attempt->problem ? attempt->problem : attempt->refusal;
+        if (!why)
+            outcome->removed += letter_remove(store, attempt->kept.id);
+        else if (outcome->stayed++ == 0)
+            snprintf(outcome->why, sizeof outcome->why, "%" PRId64 " (%s): %s", attempt->kept.id,
+                     attempt->kept.letter.origin, why);
+        if (attempt->problem && strcmp(attempt->problem, attempt->kept.letter.reason) != 0)
+            letter_set_reason(store, attempt->kept.id, attempt->problem);
+    }
+    outcome->stale = counts_get(&store->db, COUNT_STALE_RETRIES, 0) - self->stale_before;
+    pack_outcome(&task->answer, outcome);
+    return true;
+}
+
+static void clean_up(struct task *task)
+{
+    struct letter_task *self = (struct letter_task *)task;
+    free(self->attempts.items);
+    free(self->headers.items);
+    arena_free(&self->arena);
+}
+
+static void prepare_retry(struct letter_task *self, struct attempt *attempt, int64_t forgotten_ms)
+{
+    struct dead_letter *letter = &attempt->kept.letter;
+    const char **const texts[] = {&letter->origin, &letter->reason, &letter->topic};
+    struct slice *const bytes[] = {&letter->headers, &letter->key, &letter->value};
+    for (size_t index = 0; index < COUNT_OF(texts); index++) {
+        *texts[index] = arena_copy(&self->arena, slice_of(*texts[index])).data;
+        *bytes[index] = arena_copy(&self->arena, *bytes[index]);
+    }
+    if (letter->damaged && !self->request.value.data)
+        attempt->refusal = "the whole message was not kept; give it with --with FILE";
+    else if (attempt->kept.at_ms < forgotten_ms && !self->request.force)
+        attempt->refusal = "deletes that came after it are no longer remembered, so it could bring "
+                           "back a deleted row; check that, then give --force";
+}
+
+static struct task *open_page(struct engine *engine, struct slice request, bool retries)
+{
+    struct db *db = &engine->store->db;
+    struct letter_task *self = memory_new(1, sizeof *self);
+    self->task =
+        (struct task){.gather = retries ? gather : NULL, .work = settle, .clean_up = clean_up};
+    self->request = unpack_request(request);
+    self->stale_before = counts_get(db, COUNT_STALE_RETRIES, 0);
+    int64_t forgotten_ms = counts_get(db, COUNT_FORGOTTEN_MS, 0);
+    struct letter_walk walk = {.db = db, .filter = self->request.filter};
+    while (self->attempts.count < PAGE_LETTERS && self->arena.used < PAGE_BYTES &&
+           letter_walk_next(&walk)) {
+        if (retries)
+            letter_walk_read_bytes(&walk);
+        struct attempt *attempt = LIST_ADD(self->attempts, (struct attempt){.kept = walk.at});
+        if (retries)
+            prepare_retry(self, attempt, forgotten_ms);
+    }
+    letter_walk_pause(&walk);
+    self->outcome = (struct letter_outcome){.after = walk.filter.after, .ended = walk.ended};
+    return &self->task;
+}
+
+static struct task *open_retry(struct engine *engine, struct slice request, struct error *error)
+{
+    (void)error;
+    return open_page(engine, request, true);
+}
+
+static struct task *open_drop(struct engine *engine, struct slice request, struct error *error)
+{
+    (void)error;
+    return open_page(engine, request, false);
+}
+
+const struct task_kind letter_retry_task = {"retry dead letters", open_retry};
+const struct task_kind letter_drop_task = {"drop dead letters", open_drop};
