@@ -12,6 +12,10 @@
 extern "C" {
 #endif
 
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
 #define IIDFINDER_VERSION "0.1.0"
 
 typedef struct iidfinder iidfinder;
@@ -73,6 +77,10 @@ iidfinder_status iidfinder_commit(iidfinder *handle);
 /* One instance as of the last commit, as JSON that lasts until the handle's next call. */
 iidfinder_status iidfinder_get(iidfinder *handle, const char *lu, const char *iid,
                                const char **json);
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
 
 #ifdef __cplusplus
 }

@@ -21,17 +21,15 @@ static void print_options(const struct option_set *set, FILE *file)
 
 void help_print_overview(FILE *file)
 {
-    fputs(
-        "iidfinder keeps each business entity current in SQLite, from a stream of row changes.\n\n"
-        "Usage: iidfinder COMMAND [OPTION]...\n",
-        file);
+    fputs(HELP_PURPOSE "\n\n"
+                       "Usage: iidfinder COMMAND [OPTION]...\n",
+          file);
     print_commands(commands, file);
     fputs("\nExamples:\n"
           "  iidfinder run --staging staging.xml --store store --brokers localhost:9092\n"
           "  iidfinder get --store store Customer 7\n"
           "  iidfinder replay --help\n\n"
-          "Exit status: 0 done, 1 failed, 2 wrong usage or configuration,\n"
-          "3 done but with new dead letters, 4 no such instance.\n",
+          "Exit status: " HELP_EXIT_STATUS "\n",
           file);
 }
 

@@ -154,13 +154,14 @@ static void search_instance(struct search *search, struct slice iid_key)
     tree_close(holdings);
 }
 
-/* Through the entries of any link of the parent's source whose columns are all known. */
+/* Through the entries of any link of the parent's source whose columns are all known, and
+ * that has every row. */
 static bool search_by_link(struct search *search)
 {
     LIST_EACH (other, search->table->parent->source->tables) {
         struct slice link =
             linked_values(search->ancestry, search->table, search->child, &(*other)->link);
-        if (!link.data)
+        if (!link.data || (*other)->where.sql)
             continue;
         struct linked *rows = open_linked(search, *other);
         offer_linked(search, rows, link);

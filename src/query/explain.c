@@ -189,6 +189,8 @@ static void write_path(struct explaining *explaining, const struct path *path)
     if (path->end == PATH_INSTANCE) {
         json_write_name(out, slice_of("iid"));
         json_write_string(out, path->iid);
+    } else if (path->end == PATH_FILTERED) {
+        json_write_text_member(out, "where", table->where.sql);
     } else if (path->end == PATH_NO_PARENT || path->end == PATH_NOT_SEARCHED) {
         write_missing_parent(explaining, table, path->rows[path->length - 1]);
     }
