@@ -62,8 +62,7 @@ endif()
 
 add_subdirectory(staging/luhn)
 
-include(GNUInstallDirs)
-install(TARGETS iidfinder)
+include(cmake/install.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -12,7 +12,13 @@
     X(status)                                                                                      \
     X(orphans)                                                                                     \
     X(serve)                                                                                       \
+    X(explain)                                                                                     \
+    X(dead_letters)                                                                                \
+    X(export)                                                                                      \
+    X(backup)                                                                                      \
+    X(restore)                                                                                     \
     X(sync)                                                                                        \
+    X(generate)                                                                                    \
     X(check)
 
 #define DECLARE(name) extern const struct command name##_command;

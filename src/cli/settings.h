@@ -2,6 +2,7 @@
  * here; any other set of options is defined beside the command that takes it. */
 #pragma once
 
+#include "base/log.h"
 #include "cli/options.h"
 #include "engine/engine.h"
 #include "input/kafka.h"
@@ -13,7 +14,8 @@ struct settings {
     struct engine_settings engine;
     struct kafka_settings kafka;
     struct config readable; /* by functions */
-    bool json, quiet, help;
+    enum log_format log_format;
+    bool json, quiet, log_values, help;
     LIST(char *) operands;
 
     const struct option_set *const *sets;

@@ -1,9 +1,15 @@
 /* The options that several commands take. */
 #include "cli/settings.h"
 
+static const char *const log_formats[] = {"text", "json", NULL};
+
 const struct option_set common_options = {OPTION_SET(
     {"config", "FILE", OPTION_PATH, SETTING(config), .help = "read settings from FILE; flags win"},
     {"quiet", NULL, OPTION_SWITCH, SETTING(quiet), .help = "print only warnings and errors"},
+    {"log-format", "FORMAT", OPTION_CHOICE, SETTING(log_format), .help = "text (default) or json",
+     .words = log_formats},
+    {"log-values", NULL, OPTION_SWITCH, SETTING(log_values),
+     .help = "let logs show IIDs, and values that errors quote"},
     {"help", NULL, OPTION_SWITCH, SETTING(help), .help = "show this help"})};
 
 const struct option_set staging_options = {OPTION_SET(

@@ -1,19 +1,10 @@
 #include "query/status.h"
-#include "base/log.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 
 enum {
     NUMBER_WIDTH = 12
 };
-
-static void print_line(struct buffer *line)
-{
-    buffer_text(line);
-    log_make_printable(line->data);
-    puts(line->data);
-    line->size = 0;
-}
 
 static void add_headings(struct buffer *line, const char *const *headings)
 {
@@ -39,7 +30,7 @@ static void print_counts(struct buffer *line, int indent, int width, const char 
     buffer_format(line, "%*s%-*s", indent, "", width - indent, name);
     for (size_t index = 0; index < COUNT_OF(numbers); index++)
         add_number(line, numbers[index]);
-    print_line(line);
+    terminal_print_line(line);
 }
 
 static void print_count_headings(struct buffer *line, int width)
@@ -48,7 +39,7 @@ static void print_count_headings(struct buffer *line, int width)
                                            "stale", "ignored", NULL};
     printf("\n%*s", width, "");
     add_headings(line, headings);
-    print_line(line);
+    terminal_print_line(line);
 }
 
 static void print_lu(const struct store_status *status, const struct lu *lu, int width,
@@ -71,7 +62,7 @@ static void print_lu(const struct store_status *status, const struct lu *lu, int
     LIST_EACH (group, syncs->groups) {
         buffer_format(line, "  %s %s (such as %s): %s", terminal_number(group->instances).text,
                       sync_status_names[group->status], group->example, group->reason);
-        print_line(line);
+        terminal_print_line(line);
     }
 }
 
@@ -107,13 +98,13 @@ static void print_partitions(const struct offsets *offsets, struct buffer *line)
         width = widest(width, 0, (*partition)->topic);
     printf("\n%-*s", width, "topic");
     add_headings(line, headings);
-    print_line(line);
+    terminal_print_line(line);
     LIST_EACH (partition, offsets->partitions) {
         buffer_format(line, "%-*s", width, (*partition)->topic);
         add_number(line, (*partition)->number);
         add_number(line, partition_next(*partition));
         add_number(line, status_lag(*partition));
-        print_line(line);
+        terminal_print_line(line);
     }
 }
 
@@ -129,13 +120,13 @@ static void print_text(const struct store_status *status, struct buffer *line)
     LIST_EACH (tally, status->passed_over.all) {
         buffer_format(line, "passed over: %s (%s)", (*tally)->what,
                       terminal_number((*tally)->messages).text);
-        print_line(line);
+        terminal_print_line(line);
     }
     print_tables(status, line);
     LIST_EACH (source, status->staging->sources)
         if (history_describe(*source, &status->histories[(*source)->id], line)) {
             putchar('\n');
-            print_line(line);
+            terminal_print_line(line);
         }
     if (status->offsets.partitions.count)
         print_partitions(&status->offsets, line);

@@ -6,6 +6,7 @@
 #include "engine/pipeline.h"
 #include "engine/sync_task.h"
 #include "input/nothing.h"
+#include "repair/letter_tasks.h"
 
 #include <unistd.h>
 
@@ -16,6 +17,8 @@ enum {
 };
 
 const struct task_kind *const writer_tasks[] = {
+    &letter_drop_task,
+    &letter_retry_task,
     &sync_task,
     NULL,
 };

@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/json.h"
+#include "base/log.h"
 #include "base/number.h"
 
 #include <ctype.h>
@@ -68,10 +69,12 @@ static const char *diagnose(struct odbc *odbc, SQLSMALLINT type, SQLHANDLE handl
     SQLINTEGER native;
     SQLSMALLINT size;
     SQLGetDiagRec(type, handle, 1, state, &native, text, sizeof text, &size);
-    struct slice line = {(char *)text, strcspn((char *)text, "\n")};
-    for (size_t index = 0; !json_is_utf8(line) && index < line.size; index++)
-        text[index] = text[index] < 0x80 ? text[index] : '?';
-    snprintf(odbc->problem, sizeof odbc->problem, "%.*s (%s)", SLICE_ARGS(line), state);
+    char *line = (char *)text;
+    line[strcspn(line, "\n")] = '\0';
+    if (type == SQL_HANDLE_STMT && strncmp((char *)state, "42", 2) != 0) /* those quote names */
+        log_hide_quoted(line);
+    log_make_printable(line);
+    snprintf(odbc->problem, sizeof odbc->problem, "%s (%s)", line, state);
     return odbc->problem;
 }
 

@@ -1,6 +1,7 @@
 #include "sql/sandbox.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "sql/builtins.h"
 #include "sql/compile.h"
 #include "sql/locals.h"
@@ -206,7 +207,11 @@ static bool report(struct sandbox *sandbox, const struct routine *routine, int c
         return sandbox_fail(sandbox, "%s: it ran past the timeout", name);
     if (code == SQLITE_FULL || code == SQLITE_TOOBIG)
         return sandbox_fail(sandbox, "%s: its rows or values are over the size limit", name);
-    return sandbox_fail(sandbox, "%s: %s", name, sqlite3_errmsg(sandbox->db.handle));
+    char *said =
+        (char *)arena_copy(&sandbox->scope.arena, slice_of(sqlite3_errmsg(sandbox->db.handle)))
+            .data;
+    log_hide_quoted(said);
+    return sandbox_fail(sandbox, "%s: %s", name, said);
 }
 
 /* Where the last statement's result goes: to at most one of these. */

@@ -197,7 +197,7 @@ static void log_failure(struct runner *runner, const char *what, const char *pro
     int64_t count = ++runner->failures_logged;
     if (count <= LOGGED_FAILURES || (count & (count - 1)) == 0)
         log_write(LEVEL_WARNING, "%s %s: %s: %s%s", runner->program.lu->name,
-                  buffer_text(&runner->iid), what, problem,
+                  log_value(buffer_text(&runner->iid)), what, problem,
                   count < LOGGED_FAILURES ? "" : " (status counts those that are not logged)");
 }
 
