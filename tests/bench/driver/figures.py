@@ -10,6 +10,7 @@ TITLES = {
     "broker": "From the broker",
     "latency": "Produce to visible",
     "large": "Ten times the data, from files",
+    "formats": "Each format, from files",
     "iidfinder": "iidfinder",
     "iidfinder-interleaved": "iidfinder, one file in commit order",
     "iidfinder-enriched": "the same, with order totals",
@@ -43,6 +44,9 @@ class Run:
     share_read: float | None = None
     broker_cpu_seconds: float | None = None
     latency: Latency | None = None
+    # Of a run in the formats stage: its files, and the keys and values in them.
+    file_bytes: int = 0
+    message_bytes: int = 0
     restart_seconds: list[float] = field(default_factory=list)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from statistics import median
 
 from .figures import TITLES, Figures, Run, Stage, finished, rate, ratio_to_faster_peer
+from .wire import BASELINE, FORMATS
 
 NOT_MEASURED = "not measured"
 NOTES = """\
@@ -101,9 +102,28 @@ def speeds(stage: Stage, runs: list[Run]) -> dict[str, str]:
     return {"Messages/s": f"at most {speed}", "Time": f"not finished in {last.seconds:.0f} s{read}"}
 
 
+def format_speeds(stage: Stage, contestant: str) -> dict[str, str]:
+    runs, baseline = stage.runs[contestant], stage.runs[f"iidfinder-{BASELINE}"]
+    speed, share = rate(stage, runs), rate(stage, runs) / rate(stage, baseline)
+    size = runs[0].message_bytes / stage.messages
+    baseline_size = baseline[0].message_bytes / stage.messages
+    return {
+        "Format": FORMATS[contestant.removeprefix("iidfinder-")].title,
+        "Bytes a message": f"{size:,.0f}",
+        "Messages/s": f"{speed:,.0f}",
+        "MB/s": f"{speed * size / 1e6:,.0f}",
+        "Of Debezium's messages/s": f"{share:.0%}",
+        "Of its message bytes/s": f"{share * size / baseline_size:.0%}",
+        "Of its file bytes/s": f"{share * runs[0].file_bytes / baseline[0].file_bytes:.0%}",
+        "CPU": costs(runs)["CPU"],
+    }
+
+
 def details(name: str, stage: Stage) -> str:
     rows = [
-        {"Contestant": TITLES[contestant], "Runs": str(len(runs))}
+        format_speeds(stage, contestant)
+        if name == "formats"
+        else {"Contestant": TITLES[contestant], "Runs": str(len(runs))}
         | speeds(stage, runs)
         | costs(runs)
         for contestant, runs in stage.runs.items()

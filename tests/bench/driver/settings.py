@@ -16,6 +16,7 @@ stages (default: all):
   broker    all three on the same topics of a real Kafka broker
   latency   iidfinder, from produce to visible, on a store that holds the snapshot
   large     as files, on ten times the data (21 GB); then restart to first commit
+  formats   iidfinder, on a fifth of the data in each message format
 
 Each result is checked against the stream's expected.json. results.json, results.md and
 results.svg are written after every run. A stage replaces the earlier runs of the contestants

@@ -11,6 +11,7 @@ from . import stream as streams
 from .broker import loaded_broker
 from .enriched import run_enriched
 from .figures import PEERS, Run, finished
+from .formats import files_of, in_every_format, run_format
 from .latency import live_seconds, run_latency
 from .peers import run_peer
 from .restart import restart_seconds
@@ -19,6 +20,7 @@ from .settings import CONTESTANTS, Settings
 from .store import new_store
 from .stream import Stream
 from .tools import Argument
+from .wire import FORMATS
 
 Contestants = dict[str, Callable[[], Run]]
 
@@ -125,9 +127,21 @@ def large_stage(settings: Settings, results: Results) -> None:
     take_turns(settings, results, "large", stream.messages, contestants)
 
 
+def formats_stage(settings: Settings, results: Results) -> None:
+    stream = in_every_format(settings)
+
+    def replay(name: str) -> Run:
+        warm(files_of(stream, name))
+        return run_format(settings, stream, name)
+
+    contestants: Contestants = {f"iidfinder-{name}": partial(replay, name) for name in FORMATS}
+    take_turns(settings, results, "formats", stream.messages, contestants)
+
+
 STAGES = {
     "files": files_stage,
     "broker": broker_stage,
     "latency": latency_stage,
     "large": large_stage,
+    "formats": formats_stage,
 }
