@@ -7,6 +7,8 @@
 #include <ctype.h>
 
 static const size_t dropped = SIZE_MAX;
+/* The text of a null that stands for a value which a loaded row does not tell. */
+static const char untold[] = "null";
 
 /* One way in which messages spell a column's name. */
 struct field {
@@ -99,7 +101,8 @@ static const char *read_member(struct image_reader *reader, const struct image *
     const struct json *json = member.json;
     if (value->kind != VALUE_ABSENT)
         return about_column(reader, json->name, "comes twice, as names match whatever their case");
-    if (image->has_markers && json->kind >= JSON_STRING && debezium_is_marker(json)) {
+    if (json->text.data == untold ||
+        (image->has_markers && json->kind >= JSON_STRING && debezium_is_marker(json))) {
         value->kind = VALUE_UNKNOWN;
         return NULL;
     }
@@ -213,12 +216,18 @@ struct image image_of_row(const struct result *rows, size_t row, struct converte
         struct json *node = &nodes[column + 1];
         *node = (struct json){JSON_STRING, 1, slice_of(rows->names.items[column]), {0}};
         types->fields[column].name = node->name;
+        if (value->kind == VALUE_TEXT) {
+            node->text = value_bytes(value);
+            continue;
+        }
+        if (value->kind == VALUE_UNKNOWN) {
+            *node = (struct json){JSON_NULL, 1, node->name, slice_of(untold)};
+            continue;
+        }
         converter->text.size = 0;
         if (value->kind == VALUE_BLOB) {
             base64_encode(&converter->text, value_bytes(value));
             types->fields[column].type.kind = TYPE_BINARY;
-        } else if (value->kind == VALUE_TEXT) {
-            buffer_add(&converter->text, value_bytes(value));
         } else {
             json_write_value(&converter->text, value);
             node->kind = value_is_null(value)           ? JSON_NULL

@@ -13,7 +13,7 @@ struct image {
     bool has_markers;
 };
 
-/* A row of a result, as a message would hold it. It lasts as long as the converter's values. */
+/* A row of a result, as a message would hold it. It borrows from `rows` and the converter. */
 struct image image_of_row(const struct result *rows, size_t row, struct converter *converter);
 
 struct image_reader *image_reader_new(const struct source *source, struct catalog *catalog,

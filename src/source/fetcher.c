@@ -163,13 +163,12 @@ struct fetcher *fetcher_new(const struct connection_settings *settings, const ch
     pthread_mutex_init(&fetcher->lock, NULL);
     pthread_cond_init(&fetcher->changed, NULL);
     LIST_EACH (setting, settings->all) {
-        struct worker *worker = find_worker(fetcher, setting->name);
-        if (setting->environment ? strcmp(setting->environment, environment) != 0 : worker != NULL)
+        if (setting != connections_find(settings, setting->name, environment))
             continue;
         if (!setting->string)
             error_set(error, STATUS_USAGE, "%s", setting->problem);
-        if (!worker)
-            worker = *LIST_ADD(fetcher->workers, arena_new(&fetcher->arena, sizeof *worker));
+        struct worker *worker =
+            *LIST_ADD(fetcher->workers, arena_new(&fetcher->arena, sizeof *worker));
         worker->fetcher = fetcher;
         worker->name = arena_copy(&fetcher->arena, slice_of(setting->name)).data;
         worker->string = arena_copy(&fetcher->arena, slice_of(setting->string)).data;

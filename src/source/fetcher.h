@@ -3,18 +3,8 @@
  * when there is a question for it. */
 #pragma once
 
+#include "source/connections.h"
 #include "source/fetch.h"
-
-struct connection_setting {
-    const char *name;
-    const char *environment; /* NULL for all */
-    const char *string;      /* ODBC's; or NULL, and then */
-    const char *problem;
-};
-
-struct connection_settings {
-    LIST(struct connection_setting) all;
-};
 
 /* Needs fetcher_free even if it sets the error. */
 struct fetcher *fetcher_new(const struct connection_settings *settings, const char *environment,

@@ -20,7 +20,7 @@ struct odbc {
     uintptr_t timeout_s;
     char quote[8];
     SQLUSMALLINT name_case;
-    bool has_schemas;
+    enum dialect dialect;
     struct buffer bytes;
     struct arena arena; /* lasts for one query */
     char problem[600];
@@ -75,6 +75,27 @@ static const char *diagnose(struct odbc *odbc, SQLSMALLINT type, SQLHANDLE handl
     return odbc->problem;
 }
 
+static enum dialect dialect_of(const char *product)
+{
+    return strcasestr(product, "PostgreSQL")                                ? DIALECT_POSTGRESQL
+           : strcasestr(product, "MySQL") || strcasestr(product, "MariaDB") ? DIALECT_MYSQL
+           : strcasestr(product, "SQLite")                                  ? DIALECT_SQLITE
+           : strcasestr(product, "Oracle")                                  ? DIALECT_ORACLE
+                                                                            : DIALECT_STANDARD;
+}
+
+/* These drivers give a zoned timestamp in the session's zone, without saying which that is. */
+static const char *work_in_utc(struct odbc *odbc)
+{
+    const char *sql = odbc->dialect == DIALECT_POSTGRESQL ? "SET TIME ZONE 'UTC'"
+                      : odbc->dialect == DIALECT_MYSQL    ? "SET time_zone = '+00:00'"
+                                                          : NULL;
+    const char *problem = sql ? odbc_query(odbc, sql, NULL, 0, NULL) : NULL;
+    if (problem)
+        odbc_disconnect(odbc);
+    return problem;
+}
+
 const char *odbc_connect(struct odbc *odbc, int64_t timeout_ms)
 {
     odbc->timeout_s = (uintptr_t)(timeout_ms + 999) / 1000;
@@ -97,8 +118,8 @@ const char *odbc_connect(struct odbc *odbc, int64_t timeout_ms)
     SQLGetInfo(connection, SQL_DBMS_NAME, product, sizeof product, NULL);
     SQLGetInfo(connection, SQL_IDENTIFIER_QUOTE_CHAR, odbc->quote, sizeof odbc->quote, NULL);
     SQLGetInfo(connection, SQL_IDENTIFIER_CASE, &odbc->name_case, sizeof odbc->name_case, NULL);
-    odbc->has_schemas = strcasecmp(product, "SQLite") != 0;
-    return NULL;
+    odbc->dialect = dialect_of(product);
+    return work_in_utc(odbc);
 }
 
 void odbc_quote_name(const struct odbc *odbc, struct buffer *sql, struct slice name, bool folded)
@@ -117,9 +138,9 @@ void odbc_quote_name(const struct odbc *odbc, struct buffer *sql, struct slice n
     buffer_add_byte(sql, quote);
 }
 
-bool odbc_has_schemas(const struct odbc *odbc)
+enum dialect odbc_dialect(const struct odbc *odbc)
 {
-    return odbc->has_schemas;
+    return odbc->dialect;
 }
 
 /* As text, which a database converts to the type of whatever it is compared with. */
@@ -146,12 +167,14 @@ enum column_kind {
     COLUMN_NUMBER,
     COLUMN_BOOLEAN,
     COLUMN_BINARY,
+    COLUMN_TIME,
     COLUMN_TIMESTAMP,
+    COLUMN_INSTANT, /* a timestamp with a zone */
     COLUMN_UUID,
 };
 
-static enum column_kind describe_column(SQLHSTMT statement, SQLUSMALLINT column,
-                                        struct result *names)
+static enum column_kind describe_column(const struct odbc *odbc, SQLHSTMT statement,
+                                        SQLUSMALLINT column, struct result *names)
 {
     SQLCHAR name[MAX_NAME_BYTES] = "";
     char type_name[64] = "";
@@ -166,9 +189,24 @@ static enum column_kind describe_column(SQLHSTMT statement, SQLUSMALLINT column,
         return COLUMN_NUMBER;
     if (type == SQL_BINARY || type == SQL_VARBINARY || type == SQL_LONGVARBINARY)
         return COLUMN_BINARY;
-    return type == SQL_TYPE_TIMESTAMP ? COLUMN_TIMESTAMP
-           : type == SQL_GUID         ? COLUMN_UUID
-                                      : COLUMN_TEXT;
+    if (type == SQL_TYPE_TIMESTAMP)
+        return strcasecmp(type_name,
+                          odbc->dialect == DIALECT_MYSQL ? "timestamp" : "timestamptz") != 0
+                   ? COLUMN_TIMESTAMP
+                   : COLUMN_INSTANT;
+    return type == SQL_TYPE_TIME ? COLUMN_TIME : type == SQL_GUID ? COLUMN_UUID : COLUMN_TEXT;
+}
+
+static void drop_trailing_zeros(struct buffer *time)
+{
+    size_t point = time->size;
+    while (point && isdigit((unsigned char)time->data[point - 1]))
+        point--;
+    if (!point || time->data[point - 1] != '.')
+        return;
+    while (time->data[time->size - 1] == '0')
+        time->size--;
+    time->size -= time->size == point;
 }
 
 /* Gives the forms that a message with a schema gives. */
@@ -179,10 +217,13 @@ static struct value convert(struct odbc *odbc, enum column_kind kind)
         return value_of_bytes(VALUE_BLOB, buffer_slice(bytes));
     if (kind == COLUMN_BOOLEAN && bytes->size)
         return (struct value){.kind = VALUE_BOOLEAN, .integer = !strchr("0fF", bytes->data[0])};
-    if (kind == COLUMN_TIMESTAMP && bytes->size > 10 && bytes->data[10] == ' ') {
+    if (kind == COLUMN_TIME)
+        drop_trailing_zeros(bytes);
+    if ((kind == COLUMN_TIMESTAMP || kind == COLUMN_INSTANT) && bytes->size > 10 &&
+        bytes->data[10] == ' ') {
         bytes->data[10] = 'T';
-        while (memchr(bytes->data, '.', bytes->size) && strchr("0.", bytes->data[bytes->size - 1]))
-            bytes->size--;
+        drop_trailing_zeros(bytes);
+        buffer_add_text(bytes, kind == COLUMN_INSTANT ? "Z" : "");
     }
     for (size_t index = 0; kind == COLUMN_UUID && index < bytes->size; index++)
         bytes->data[index] = (char)tolower((unsigned char)bytes->data[index]);
@@ -213,7 +254,8 @@ static bool read_value(struct odbc *odbc, SQLHSTMT statement, SQLUSMALLINT colum
     return true;
 }
 
-static const char *read_rows(struct odbc *odbc, SQLHSTMT statement, struct result *rows)
+static const char *read_rows(struct odbc *odbc, SQLHSTMT statement, struct page *page,
+                             struct result *rows)
 {
     SQLSMALLINT count = 0;
     SQLNumResultCols(statement, &count);
@@ -222,36 +264,87 @@ static const char *read_rows(struct odbc *odbc, SQLHSTMT statement, struct resul
         return count <= 0 ? "the statement gives no rows"
                           : "the table changed while it was being read";
     enum column_kind *kinds = arena_new(&odbc->arena, (size_t)count * sizeof *kinds);
-    for (SQLUSMALLINT column = 0; column < count; column++)
-        kinds[column] = describe_column(statement, column + 1, is_first ? rows : NULL);
+    for (SQLUSMALLINT column = 0; column < count; column++) {
+        kinds[column] = describe_column(odbc, statement, column + 1, is_first ? rows : NULL);
+        if (page && column + page->raw_columns >= (size_t)count && kinds[column] != COLUMN_BINARY)
+            kinds[column] = COLUMN_TEXT;
+    }
     SQLRETURN code;
     while (SQL_SUCCEEDED(code = SQLFetch(statement))) {
         for (SQLUSMALLINT column = 0; column < count; column++)
             if (!read_value(odbc, statement, column + 1, kinds[column], rows))
                 return diagnose(odbc, SQL_HANDLE_STMT, statement);
-        if (rows->arena.used + rows->values.count * sizeof(struct value) > MAX_RESULT_BYTES)
+        size_t bytes = rows->arena.used + rows->values.count * sizeof(struct value);
+        if (bytes > MAX_RESULT_BYTES)
             return "the result is over the size limit";
+        if (page && (page->was_cut = bytes > page->most_bytes))
+            return NULL;
     }
     return code == SQL_NO_DATA ? NULL : diagnose(odbc, SQL_HANDLE_STMT, statement);
 }
 
-const char *odbc_query(struct odbc *odbc, const char *sql, const struct value *parameters,
-                       size_t count, struct result *rows)
+static bool begin_statement(struct odbc *odbc, SQLHSTMT *statement)
+{
+    arena_reset(&odbc->arena);
+    if (!SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_STMT, odbc->connection, statement)))
+        return false;
+    SQLSetStmtAttr(*statement, SQL_ATTR_QUERY_TIMEOUT, as_attribute(odbc->timeout_s), 0);
+    return true;
+}
+
+static const char *end_statement(struct odbc *odbc, SQLHSTMT statement, SQLRETURN code,
+                                 struct page *page, struct result *rows)
+{
+    const char *problem = NULL;
+    if (!SQL_SUCCEEDED(code) && code != SQL_NO_DATA)
+        problem = diagnose(odbc, SQL_HANDLE_STMT, statement);
+    else if (rows)
+        problem = read_rows(odbc, statement, page, rows);
+    SQLFreeHandle(SQL_HANDLE_STMT, statement);
+    return problem;
+}
+
+const char *odbc_query_page(struct odbc *odbc, const char *sql, const struct value *parameters,
+                            size_t count, struct page *page, struct result *rows)
 {
     SQLHSTMT statement;
-    arena_reset(&odbc->arena);
-    if (!SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_STMT, odbc->connection, &statement)))
+    if (!begin_statement(odbc, &statement))
         return diagnose(odbc, SQL_HANDLE_DBC, odbc->connection);
-    SQLSetStmtAttr(statement, SQL_ATTR_QUERY_TIMEOUT, as_attribute(odbc->timeout_s), 0);
     bool fine = true;
     for (size_t index = 0; fine && index < count; index++)
         fine = bind_parameter(odbc, statement, index, &parameters[index]);
     SQLRETURN code = SQL_ERROR;
     if (fine)
         code = SQLExecDirect(statement, (SQLCHAR *)sql, SQL_NTS);
-    const char *problem = SQL_SUCCEEDED(code) || code == SQL_NO_DATA
-                              ? read_rows(odbc, statement, rows)
-                              : diagnose(odbc, SQL_HANDLE_STMT, statement);
-    SQLFreeHandle(SQL_HANDLE_STMT, statement);
-    return problem;
+    return end_statement(odbc, statement, code, page, rows);
+}
+
+const char *odbc_query(struct odbc *odbc, const char *sql, const struct value *parameters,
+                       size_t count, struct result *rows)
+{
+    return odbc_query_page(odbc, sql, parameters, count, NULL, rows);
+}
+
+const char *odbc_list(struct odbc *odbc, enum odbc_list list, const char *schema, const char *table,
+                      struct result *rows)
+{
+    SQLHSTMT statement;
+    if (!begin_statement(odbc, &statement))
+        return diagnose(odbc, SQL_HANDLE_DBC, odbc->connection);
+    /* What others call a schema is a catalog to MySQL's drivers. */
+    SQLCHAR *catalog = odbc->dialect == DIALECT_MYSQL ? (SQLCHAR *)schema : NULL;
+    SQLCHAR *owner = catalog ? NULL : (SQLCHAR *)schema;
+    SQLCHAR *name = (SQLCHAR *)table;
+    SQLRETURN code;
+    if (list == LIST_TABLES)
+        code = SQLTables(statement, catalog, SQL_NTS, owner, SQL_NTS, name, SQL_NTS,
+                         (SQLCHAR *)"TABLE", SQL_NTS);
+    else if (list == LIST_COLUMNS)
+        code = SQLColumns(statement, catalog, SQL_NTS, owner, SQL_NTS, name, SQL_NTS, NULL, 0);
+    else if (list == LIST_PRIMARY_KEY)
+        code = SQLPrimaryKeys(statement, catalog, SQL_NTS, owner, SQL_NTS, name, SQL_NTS);
+    else
+        code = SQLForeignKeys(statement, NULL, 0, NULL, 0, NULL, 0, catalog, SQL_NTS, owner,
+                              SQL_NTS, name, SQL_NTS);
+    return end_statement(odbc, statement, code, NULL, rows);
 }

@@ -4,6 +4,7 @@
 #include "base/key.h"
 #include "base/map.h"
 #include "base/number.h"
+#include "source/remote.h"
 
 enum {
     VALUES_PER_QUERY = 200
@@ -11,16 +12,15 @@ enum {
 
 static const char abandoned[] = "abandoned";
 
-struct remote_table {
+struct known_table {
     const struct source *source;
-    const char *name; /* quoted */
-    struct result columns;
+    struct remote_table remote;
 };
 
 void walker_reset(struct walker *walker)
 {
     LIST_EACH (table, walker->tables)
-        result_free(&(*table)->columns);
+        result_free(&(*table)->remote.columns);
     free(walker->tables.items);
     arena_free(&walker->arena);
     *walker = (struct walker){.odbc = walker->odbc};
@@ -35,43 +35,21 @@ static const char *query(struct walker *walker, struct fetch *fetch, struct buff
     return fetch->abandoned ? abandoned : problem;
 }
 
-/* The last two parts of the pattern, or the last if the database has no schemas. */
-static const char *quoted_table_name(struct walker *walker, const char *pattern, bool folded)
-{
-    const char *dot = strrchr(pattern, '.');
-    struct buffer name = {0};
-    if (dot && odbc_has_schemas(walker->odbc)) {
-        const char *start = memrchr(pattern, '.', (size_t)(dot - pattern));
-        start = start ? start + 1 : pattern;
-        odbc_quote_name(walker->odbc, &name, (struct slice){start, (size_t)(dot - start)}, folded);
-        buffer_add_byte(&name, '.');
-    }
-    odbc_quote_name(walker->odbc, &name, slice_of(dot ? dot + 1 : pattern), folded);
-    const char *kept = arena_copy(&walker->arena, buffer_slice(&name)).data;
-    buffer_free(&name);
-    return kept;
-}
-
-/* staging.xml ignores case and quoted names do not, so this tries it as written, then folded. */
 static const char *find_table(struct walker *walker, struct fetch *fetch,
                               const struct source *source, const struct remote_table **found)
 {
     LIST_EACH (known, walker->tables)
-        if ((*found = *known)->source == source)
+        if ((*known)->source == source) {
+            *found = &(*known)->remote;
             return NULL;
-    struct remote_table *table = arena_new(&walker->arena, sizeof *table);
-    *found = *LIST_ADD(walker->tables, table);
-    const char *problem = NULL;
-    for (int folded = 0; folded < 2 && problem != abandoned; folded++) {
-        struct buffer sql = {0};
-        table->name = quoted_table_name(walker, source->pattern, folded);
-        buffer_format(&sql, "SELECT * FROM %s WHERE 1 = 0", table->name);
-        if (!(problem = query(walker, fetch, &sql, NULL, 0, &table->columns))) {
-            table->source = source;
-            break;
         }
-    }
-    return problem;
+    struct known_table *table = arena_new(&walker->arena, sizeof *table);
+    LIST_ADD(walker->tables, table);
+    *found = &table->remote;
+    const char *pattern = arena_copy(&walker->arena, slice_of(source->pattern)).data;
+    const char *problem = remote_find(walker->odbc, pattern, &table->remote);
+    table->source = problem ? NULL : source;
+    return fetch->abandoned ? abandoned : problem;
 }
 
 /* Where in `rows` the source's `columns` are. */
@@ -167,10 +145,12 @@ static const char *extract_table(struct walker *walker, struct fetch *fetch,
         problem = problem ? problem : extract_table(walker, fetch, child, &below);
         result_free(&below);
     }
-    if (!problem && bits_has(&fetch->tables, table_signal(table)))
+    if (!problem && bits_has(&fetch->tables, table_signal(table))) {
+        remote_mark_decimals(table->source, &rows);
         LIST_ADD(fetch->extracted, (struct extracted){table->source, rows});
-    else
+    } else {
         result_free(&rows);
+    }
     return problem;
 }
 

@@ -7,7 +7,7 @@
 /* Remembers how the database spells each table and column. Starts zeroed but for `odbc`. */
 struct walker {
     struct odbc *odbc;
-    LIST(struct remote_table *) tables;
+    LIST(struct known_table *) tables;
     struct arena arena;
 };
 

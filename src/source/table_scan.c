@@ -1,0 +1,207 @@
+#include "source/table_scan.h"
+
+#include "source/remote.h"
+
+enum {
+    /* A driver holds all that a query gives, so the number of rows starts small. */
+    FIRST_ROWS = 64,
+    GROWTH = 8,
+    MOST_ROWS = 32768,
+
+    /* In the rows of SQLPrimaryKeys. */
+    KEY_COLUMN_NAME = 3,
+    KEY_SEQUENCE = 4,
+};
+
+struct table_scan {
+    struct row_reader reader;
+    struct odbc *odbc;
+    const struct source *source;
+    struct remote_table table;
+    const char *key[MAX_KEY_COLUMNS]; /* in the order of the database's index */
+    size_t limit;
+    /* The next query is for rows that have this many key columns as the last row read had them,
+     * and a greater one after those. Any database answers that from its index. */
+    size_t shared;
+    bool ended;
+};
+
+static bool fail(const struct table_scan *scan, const char *problem, struct error *error)
+{
+    return FAIL(error, "cannot read %s from the source: %s", scan->source->pattern, problem);
+}
+
+static void add_key_column(const struct table_scan *scan, struct buffer *sql, const char *before,
+                           size_t index)
+{
+    buffer_add_text(sql, before);
+    buffer_add_text(sql, "t.");
+    odbc_quote_name(scan->odbc, sql, slice_of(scan->key[index]), false);
+}
+
+static void add_order(const struct table_scan *scan, struct buffer *sql, size_t limit)
+{
+    enum dialect dialect = odbc_dialect(scan->odbc);
+    for (size_t index = 0; index < scan->source->key.count; index++)
+        add_key_column(scan, sql, index ? ", " : " ORDER BY ", index);
+    if (dialect == DIALECT_STANDARD || dialect == DIALECT_ORACLE)
+        buffer_format(sql, " OFFSET 0 ROWS FETCH NEXT %zu ROWS ONLY", limit);
+    else
+        buffer_format(sql, " LIMIT %zu", limit);
+}
+
+/* The key is selected again, to be given back just as it came. SQLite converts no parameter for a
+ * column without a type, so there it comes as a literal, which keeps its own. */
+static const char *read_page(struct table_scan *scan, const struct value *last, struct page *page,
+                             struct result *rows)
+{
+    bool literal = odbc_dialect(scan->odbc) == DIALECT_SQLITE;
+    struct buffer sql = {0};
+    buffer_add_text(&sql, "SELECT t.*");
+    for (size_t index = 0; index < scan->source->key.count; index++) {
+        add_key_column(scan, &sql, literal ? ", ' ' || quote(" : ", (", index);
+        buffer_format(&sql, ") AS key_%zu", index);
+    }
+    buffer_format(&sql, " FROM %s t", scan->table.name);
+    for (size_t index = 0; last && index <= scan->shared; index++) {
+        add_key_column(scan, &sql, index ? " AND " : " WHERE ", index);
+        buffer_add_text(&sql, index < scan->shared ? " = " : " > ");
+        buffer_add(&sql, literal ? value_bytes(&last[index]) : slice_of("?"));
+    }
+    add_order(scan, &sql, scan->limit);
+    const char *problem = odbc_query_page(scan->odbc, buffer_text(&sql), last,
+                                          last && !literal ? scan->shared + 1 : 0, page, rows);
+    buffer_free(&sql);
+    return problem;
+}
+
+/* Moves the last row's extra columns to `place`, and drops those of all rows. */
+static void take_place(const struct table_scan *scan, struct result *rows, struct buffer *place)
+{
+    size_t extra = scan->source->key.count;
+    size_t count = result_row_count(rows);
+    size_t width = rows->names.count - extra;
+    place->size = 0;
+    values_pack(place, result_row(rows, count - 1) + width, extra);
+    for (size_t row = 1; row < count; row++)
+        memmove(rows->values.items + row * width, result_row(rows, row),
+                width * sizeof(struct value));
+    rows->names.count = width;
+    rows->values.count = count * width;
+}
+
+static bool read_next(struct row_reader *reader, struct buffer *place, struct result *rows,
+                      struct error *error)
+{
+    struct table_scan *scan = (struct table_scan *)reader;
+    size_t key_count = scan->source->key.count;
+    while (!scan->ended && rows->values.count == 0) {
+        struct value last[MAX_KEY_COLUMNS];
+        struct slice packed = buffer_slice(place);
+        bool is_first = values_unpack(&packed, last, key_count) == 0;
+        struct page page = {.most_bytes = PIECE_BYTES, .raw_columns = key_count};
+        result_clear(rows);
+        const char *problem = read_page(scan, is_first ? NULL : last, &page, rows);
+        if (problem)
+            return fail(scan, problem, error);
+        size_t count = result_row_count(rows);
+        if (count) {
+            take_place(scan, rows, place);
+            remote_mark_decimals(scan->source, rows);
+        }
+        if (page.was_cut || count == scan->limit) {
+            size_t fitting = count * PIECE_BYTES /
+                             (rows->arena.used + rows->values.capacity * sizeof(struct value));
+            scan->limit = fitting < count * GROWTH ? fitting + 1 : count * GROWTH;
+            scan->limit = scan->limit < MOST_ROWS ? scan->limit : MOST_ROWS;
+            scan->shared = key_count - 1;
+        } else {
+            scan->ended = is_first || scan->shared-- == 0;
+        }
+    }
+    return true;
+}
+
+/* Whether the key is the primary key, whose order it then takes. */
+static bool follow_primary_key(struct table_scan *scan)
+{
+    const struct source *source = scan->source;
+    const char *ordered[MAX_KEY_COLUMNS] = {0};
+    struct result primary = {0};
+    bool same =
+        !odbc_list(scan->odbc, LIST_PRIMARY_KEY, scan->table.schema, scan->table.table, &primary) &&
+        result_row_count(&primary) == source->key.count;
+    for (size_t index = 0; same && index < source->key.count; index++) {
+        const struct value *row = result_row(&primary, index);
+        size_t own = value_has_bytes(&row[KEY_COLUMN_NAME])
+                         ? column_index(&source->columns, row[KEY_COLUMN_NAME].data)
+                         : SIZE_MAX;
+        size_t place = (size_t)row[KEY_SEQUENCE].integer - 1;
+        same = own < source->key.count && place < source->key.count && !ordered[place];
+        if (same)
+            ordered[place] = scan->key[own];
+    }
+    if (same)
+        memcpy(scan->key, ordered, sizeof ordered);
+    result_free(&primary);
+    return same;
+}
+
+/* No comparison finds such a row, so it would be missed in silence. */
+static bool check_for_null_keys(struct table_scan *scan, struct error *error)
+{
+    struct buffer sql = {0};
+    struct result rows = {0};
+    buffer_format(&sql, "SELECT 1 FROM %s t", scan->table.name);
+    for (size_t index = 0; index < scan->source->key.count; index++) {
+        add_key_column(scan, &sql, index ? " OR " : " WHERE ", index);
+        buffer_add_text(&sql, " IS NULL");
+    }
+    add_order(scan, &sql, 1);
+    const char *problem = odbc_query(scan->odbc, buffer_text(&sql), NULL, 0, &rows);
+    if (!problem && rows.values.count)
+        problem = "a row has NULL in its key; check `key` in staging.xml";
+    buffer_free(&sql);
+    result_free(&rows);
+    return !problem || fail(scan, problem, error);
+}
+
+static bool find_table(struct table_scan *scan, struct error *error)
+{
+    const struct source *source = scan->source;
+    struct result *columns = &scan->table.columns;
+    const char *problem = remote_find(scan->odbc, source->pattern, &scan->table);
+    if (problem)
+        return fail(scan, problem, error);
+    for (size_t index = 0; index < source->routed_count; index++) {
+        const char *name = source->columns.items[index].name;
+        size_t place = result_find_column(columns, name);
+        if (place == columns->names.count)
+            return fail(scan, arena_format(&columns->arena, "it has no column \"%s\"", name),
+                        error);
+        if (index < source->key.count)
+            scan->key[index] = columns->names.items[place];
+    }
+    return follow_primary_key(scan) || check_for_null_keys(scan, error);
+}
+
+static void close_scan(struct row_reader *reader)
+{
+    result_free(&((struct table_scan *)reader)->table.columns);
+    free(reader);
+}
+
+struct row_reader *table_scan_open(struct odbc *odbc, const struct source *source,
+                                   struct error *error)
+{
+    struct table_scan *scan = memory_new(1, sizeof *scan);
+    *scan = (struct table_scan){.reader = {read_next, close_scan},
+                                .odbc = odbc,
+                                .source = source,
+                                .limit = FIRST_ROWS,
+                                .shared = source->key.count - 1};
+    if (find_table(scan, error))
+        return &scan->reader;
+    close_scan(&scan->reader);
+    return NULL;
+}
