@@ -1,0 +1,13 @@
+# load, init and verify. Those that read a source database run on SQLite and on PostgreSQL.
+set(sync ${CMAKE_CURRENT_SOURCE_DIR}/../sync)
+
+function(add_load_test name)
+    add_plain_test(${name} ${ARGN})
+    target_include_directories(test_${name} PRIVATE ${sync})
+    target_link_libraries(test_${name} PRIVATE sync_project)
+endfunction()
+
+add_load_test(load_csv csv.c)
+add_load_test(load_sqlite database.c ${sync}/source_shop.c ${sync}/database_sqlite.c)
+add_load_test(load_postgres database.c ${sync}/source_shop.c ${sync}/database_postgres.c)
+set_tests_properties(load_postgres PROPERTIES LABELS sources)
