@@ -3,15 +3,13 @@
 #include "base/hash.h"
 #include "store/layout.h"
 
-static void create_tables(struct db *db)
+static void create_table(struct db *db)
 {
     db_execute(db, "CREATE TABLE IF NOT EXISTS _load(source INTEGER, origin INTEGER, place BLOB,"
-                   " rows INTEGER, done INTEGER, PRIMARY KEY(source, origin));"
-                   "CREATE TABLE IF NOT EXISTS _forgotten(source INTEGER PRIMARY KEY,"
-                   " before_ms INTEGER)");
+                   " rows INTEGER, done INTEGER, PRIMARY KEY(source, origin))");
 }
 
-static bool has_tables(struct db *db)
+static bool has_table(struct db *db)
 {
     return db_integer(db, db_query(db, "SELECT 1 FROM sqlite_schema WHERE name = '_load'", ""));
 }
@@ -20,7 +18,7 @@ struct load_mark loads_find_mark(struct db *db, const struct source *source, int
                                  struct arena *arena)
 {
     struct load_mark mark = {.place = slice_of("")};
-    if (!has_tables(db))
+    if (!has_table(db))
         return mark;
     sqlite3_stmt *query =
         db_query(db, "SELECT place, rows, done FROM _load WHERE source = ? AND origin = ?", "ii",
@@ -34,33 +32,22 @@ struct load_mark loads_find_mark(struct db *db, const struct source *source, int
 void loads_save_mark(struct db *db, const struct source *source, int64_t origin,
                      const struct load_mark *mark)
 {
-    create_tables(db);
+    create_table(db);
     DB_RUN(db, "REPLACE INTO _load VALUES (?, ?, ?, ?, ?)", "iibii", (int64_t)source->id, origin,
            mark->place, mark->rows, (int64_t)mark->done);
 }
 
 void loads_drop_mark(struct db *db, const struct source *source, int64_t origin)
 {
-    create_tables(db);
+    create_table(db);
     DB_RUN(db, "DELETE FROM _load WHERE source = ? AND origin = ?", "ii", (int64_t)source->id,
            origin);
-}
-
-void loads_note_forgetting(struct db *db, const struct source *source, int64_t before_ms)
-{
-    create_tables(db);
-    DB_RUN(db,
-           "INSERT INTO _forgotten VALUES (?, ?)"
-           " ON CONFLICT DO UPDATE SET before_ms = max(before_ms, excluded.before_ms)",
-           "ii", (int64_t)source->id, before_ms);
 }
 
 bool loads_forgets_deletes(struct db *db, const struct source *source, int64_t since_ms,
                            int64_t until_ms)
 {
-    if (has_tables(db) &&
-        db_integer(db, db_query(db, "SELECT 1 FROM _forgotten WHERE source = ? AND before_ms > ?",
-                                "ii", (int64_t)source->id, since_ms)))
+    if (counts_get(db, COUNT_FORGOTTEN_MS, 0) > since_ms)
         return true;
     struct buffer sql = {0};
     buffer_format(&sql, "SELECT 1 FROM %s WHERE at_ms BETWEEN ? AND ?", layout_gone(source).name);

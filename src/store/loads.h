@@ -17,8 +17,6 @@ void loads_save_mark(struct db *db, const struct source *source, int64_t origin,
                      const struct load_mark *mark);
 void loads_drop_mark(struct db *db, const struct source *source, int64_t origin);
 
-/* Notes that deletes from before that time have been forgotten. */
-void loads_note_forgetting(struct db *db, const struct source *source, int64_t before_ms);
 /* Whether a delete from `since_ms` on has been forgotten, or will be with those up to `until_ms`.
  */
 bool loads_forgets_deletes(struct db *db, const struct source *source, int64_t since_ms,
