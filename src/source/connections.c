@@ -18,7 +18,8 @@ const struct connection_setting *connections_find(const struct connection_settin
 struct odbc *connections_open(const struct connection_settings *settings, const char *name,
                               const char *environment, struct error *error)
 {
-    const struct connection_setting *setting = connections_find(settings, name, environment);
+    const struct connection_setting *setting =
+        connections_find(settings, name, environment ? environment : "production");
     if (!setting) {
         error_set(error, STATUS_USAGE,
                   "connection %s is not set up; give --config a file that has it under "

@@ -19,7 +19,7 @@ struct connection_settings {
 /* The one that holds in that environment, or NULL. */
 const struct connection_setting *connections_find(const struct connection_settings *settings,
                                                   const char *name, const char *environment);
-/* Connected, or else NULL. */
+/* Connected, or else NULL. With no `environment`, it is that of a new store. */
 struct odbc *connections_open(const struct connection_settings *settings, const char *name,
                               const char *environment, struct error *error);
 /* The connection of the first LU that has the source; for a reference, of the first LU. */
