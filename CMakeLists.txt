@@ -36,6 +36,7 @@ pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
 pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+find_library(CSV_LIBRARY csv REQUIRED)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c src/*/*.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
@@ -46,7 +47,7 @@ target_include_directories(iidfinder_core PUBLIC src include)
 target_link_libraries(iidfinder_core
   PUBLIC PkgConfig::SQLITE Threads::Threads m
   PRIVATE PkgConfig::RDKAFKA PkgConfig::LIBXML PkgConfig::XXHASH PkgConfig::ODBC
-          PkgConfig::CURL PkgConfig::MICROHTTPD simdjson::simdjson)
+          PkgConfig::CURL PkgConfig::MICROHTTPD simdjson::simdjson ${CSV_LIBRARY})
 
 include(cmake/console.cmake)
 

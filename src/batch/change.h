@@ -11,6 +11,11 @@ enum change_kind {
     CHANGE_LOAD, /* a whole row that was read from the source, and so has no position */
 };
 
+enum {
+    /* For `read_after`: the row may be of any age, so it loses to all that the stream has said. */
+    READ_AT_ANY_TIME = -1
+};
+
 struct change {
     enum change_kind kind;
     struct stamp stamp;

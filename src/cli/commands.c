@@ -4,6 +4,7 @@
 #define EACH_COMMAND(X)                                                                            \
     X(run)                                                                                         \
     X(replay)                                                                                      \
+    X(load)                                                                                        \
     X(capture)                                                                                     \
     X(get)                                                                                         \
     X(query)                                                                                       \
@@ -13,6 +14,8 @@
     X(orphans)                                                                                     \
     X(serve)                                                                                       \
     X(sync)                                                                                        \
+    X(verify)                                                                                      \
+    X(init)                                                                                        \
     X(check)
 
 #define DECLARE(name) extern const struct command name##_command;

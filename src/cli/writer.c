@@ -6,6 +6,7 @@
 #include "engine/pipeline.h"
 #include "engine/sync_task.h"
 #include "input/nothing.h"
+#include "load/task.h"
 
 #include <unistd.h>
 
@@ -17,6 +18,7 @@ enum {
 
 const struct task_kind *const writer_tasks[] = {
     &sync_task,
+    &load_task,
     NULL,
 };
 

@@ -1,6 +1,7 @@
 #include "finder/merge.h"
 
 #include "finder/passage.h"
+#include "store/loads.h"
 
 static const struct slice no_key = {0};
 
@@ -318,18 +319,35 @@ static enum outcome apply_stale(struct slots *slots, struct slot *slot, struct c
     return OUTCOME_STALE;
 }
 
+/* A row that has only been loaded has the stamp of a snapshot row from nowhere. */
+static bool stream_has_spoken(const struct slot *slot)
+{
+    const struct stamp *stamp = &slot->row.stamp;
+    return slot->traces ||
+           (row_in(slot) && (stamp->upstream != NO_UPSTREAM || stamp->partition != NO_PARTITION ||
+                             stamp->has_time || stamp->has_position || !stamp->snapshot));
+}
+
 static enum outcome apply_load(struct slots *slots, struct slot *slot, struct change *change)
 {
-    struct row row = merged_row(slots, change, NULL, false);
-    if (slot_changed_after(slots, slot, change->read_after)) {
-        fill_gaps(slots, slot, &row, &change->stamp, false);
+    bool yields = change->read_after == READ_AT_ANY_TIME;
+    if (yields && (slots->last_truncate || loads_hash_truncates(slots->store, slots->source)))
+        return OUTCOME_STALE;
+    if (yields ? stream_has_spoken(slot) : slot_changed_after(slots, slot, change->read_after)) {
+        struct row earlier = merged_row(slots, change, NULL, false);
+        fill_gaps(slots, slot, &earlier, &change->stamp, false);
         return OUTCOME_STALE;
     }
+    struct row row = merged_row(slots, change, row_in(slot), false);
     /* The key keeps its position, by which resent changes are still known. */
     if (row_in(slot))
         row.stamp = stamp_inherit(&slot->row.stamp, &change->stamp);
     else if (slot->traces)
         row.stamp = stamp_inherit(&slot->traces->stamp, &change->stamp);
+    else
+        row.stamp.snapshot = true;
+    if (yields)
+        row.stamp.letters_before = 0; /* so it also loses to a dead letter that is retried */
     put_row(slots, slot, row);
     return OUTCOME_APPLIED;
 }
