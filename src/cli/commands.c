@@ -4,6 +4,7 @@
 #define EACH_COMMAND(X)                                                                            \
     X(run)                                                                                         \
     X(replay)                                                                                      \
+    X(load)                                                                                        \
     X(capture)                                                                                     \
     X(get)                                                                                         \
     X(query)                                                                                       \
@@ -19,6 +20,8 @@
     X(restore)                                                                                     \
     X(sync)                                                                                        \
     X(generate)                                                                                    \
+    X(verify)                                                                                      \
+    X(init)                                                                                        \
     X(check)
 
 #define DECLARE(name) extern const struct command name##_command;

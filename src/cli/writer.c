@@ -6,6 +6,7 @@
 #include "engine/pipeline.h"
 #include "engine/sync_task.h"
 #include "input/nothing.h"
+#include "load/task.h"
 #include "repair/letter_tasks.h"
 
 #include <unistd.h>
@@ -17,10 +18,7 @@ enum {
 };
 
 const struct task_kind *const writer_tasks[] = {
-    &letter_drop_task,
-    &letter_retry_task,
-    &sync_task,
-    NULL,
+    &letter_drop_task, &letter_retry_task, &sync_task, &load_task, NULL,
 };
 
 struct writer {
