@@ -101,16 +101,28 @@ static bool open_table(struct session *session, const struct source *source, str
     return job->reader;
 }
 
+static const char *obstacle_to(const struct session *session, const struct chosen *chosen)
+{
+    if (!chosen->path && chosen->source->merges)
+        return "stands for several tables of the database; load their exports with --csv";
+    if (chosen->source->keyless && !session->options->overwrite)
+        return "has no key, so a row that a message has yet to bring would be there twice; load it "
+               "with --overwrite, while it is not changing and the consumer has caught up";
+    return NULL;
+}
+
 /* All are opened before any is loaded, so that a mistake in one changes nothing. */
 static bool open_jobs(struct session *session, const struct choice *choice, struct error *error)
 {
     LIST_EACH (chosen, choice->all) {
         struct job job = {.load.source = chosen->source};
-        if (!chosen->path && chosen->source->merges)
-            return FAIL_USAGE(error,
-                              "%s stands for several tables of the database; load their exports "
-                              "with --csv, and name the other tables to load them",
-                              chosen->source->pattern);
+        const char *obstacle = obstacle_to(session, chosen);
+        if (obstacle && (session->settings->operands.count || choice->all.count == 1))
+            return FAIL_USAGE(error, "%s %s", chosen->source->pattern, obstacle);
+        if (obstacle) {
+            log_write(LEVEL_WARNING, "%s is left out: it %s", chosen->source->pattern, obstacle);
+            continue;
+        }
         if (chosen->path ? !open_export(session, chosen, &job, error)
                          : !open_table(session, chosen->source, &job, error))
             return false;

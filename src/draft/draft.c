@@ -153,7 +153,7 @@ static const char *reason_to_waive(enum lint_rule rule)
 static bool add_waivers(struct slice text, struct buffer *out, struct error *error)
 {
     struct findings findings = {0};
-    struct staging *staging = lint_begin(&findings, "the draft", text, NULL);
+    struct staging *staging = lint_begin(&findings, "the draft", text, &(struct config){0});
     lint_end(&findings);
     for (long number = 1; text.size; number++) {
         struct slice line = take_bytes(&text, strcspn(text.data, "\n") + 1);

@@ -167,6 +167,12 @@ static struct branch *add_branch(struct outliner *outliner, struct branch draft)
     return *LIST_ADD(outline->branches, branch);
 }
 
+/* With no key, a row whose link became NULL would be another row. */
+static bool can_repeat(const struct foreign_key *key)
+{
+    return key->on_delete != ACTION_SET_NULL || key->owner->key.count;
+}
+
 static struct branch referring_branch(const struct outliner *outliner, enum branch_kind kind,
                                       struct branch *parent, const struct foreign_key *key)
 {
@@ -176,7 +182,8 @@ static struct branch referring_branch(const struct outliner *outliner, enum bran
                            .key = key,
                            .link = key->columns,
                            .parent_columns = key->target_columns,
-                           .on_delete = outliner->hides_actions ? key->on_delete : ACTION_NONE};
+                           .on_delete = outliner->hides_actions && can_repeat(key) ? key->on_delete
+                                                                                   : ACTION_NONE};
 }
 
 static void add_owned(struct outliner *outliner, struct branch *parent)
@@ -232,12 +239,12 @@ static void account_for_key(struct outliner *outliner, const struct foreign_key 
     const struct placing *target = &outliner->tables[key->target->id];
     const struct branch *branch = branch_of_key(outline, key);
     bool acts = outliner->hides_actions && key->on_delete != ACTION_NONE;
-    if (!branch && acts && target->level && outliner->tables[key->owner->id].level > 1 &&
-        !is_on_path(target->first, key->owner))
+    if (!branch && acts && can_repeat(key) && target->level &&
+        outliner->tables[key->owner->id].level > 1 && !is_on_path(target->first, key->owner))
         branch = add_branch(outliner, referring_branch(outliner, BRANCH_ECHO, target->first, key));
     if (!branch)
         LIST_ADD(outline->unfollowed, key);
-    if ((acts && (!branch || branch->kind == BRANCH_LOOKUP)) ||
+    if ((acts && (!branch || branch->on_delete == ACTION_NONE)) ||
         (outliner->hides_actions && key->on_update != ACTION_NONE))
         LIST_ADD(outline->unlogged, key);
 }

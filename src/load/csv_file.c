@@ -47,7 +47,7 @@ struct csv_file {
 static size_t count_needed(const struct csv_file *csv, const char **missing)
 {
     size_t found = 0;
-    for (size_t column = csv->source->routed_count; column-- > 0;) {
+    for (size_t column = csv->source->routed_count; column-- > source_first_shown(csv->source);) {
         const char *name = csv->source->columns.items[column].name;
         bool has = false;
         LIST_EACH (field, csv->records.fields)
@@ -94,8 +94,12 @@ static void try_header(struct csv_file *csv, struct slice line, char separator,
 static bool find_header(struct csv_file *csv, struct error *error)
 {
     struct text_file *file = &csv->records.file;
+    if (csv->source->routed_count == source_first_shown(csv->source))
+        return FAIL_USAGE(error, "%s has no key or link by which to know its header",
+                          csv->source->pattern);
     char separators[] = ",;\t|,";
-    struct candidate best = {.missing = csv->source->columns.items[0].name};
+    struct candidate best = {.missing =
+                                 csv->source->columns.items[source_first_shown(csv->source)].name};
     while (best.missing && file->line < MAX_LINES_BEFORE_HEADER) {
         struct slice line = text_file_next(file, error);
         if (line.size == 0)

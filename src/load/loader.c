@@ -79,7 +79,7 @@ static void send_pieces(struct loader *loader, struct table_load *load, struct r
             loader->on_progress(load->source, load->rows);
         load->rows += (int64_t)result_row_count(&rows);
         done = rows.values.count == 0;
-        request.mark = (struct load_mark){buffer_slice(&place), load->rows, done};
+        request.mark = (struct load_mark){buffer_slice(&place), load->rows, start->commit, done};
         delivery.request.size = 0;
         load_request_pack(&delivery.request, loader->staging, &request, done ? NULL : &rows);
         thread_start(&delivery.thread, deliver, &delivery);
@@ -97,7 +97,8 @@ bool loader_send(struct loader *loader, struct table_load *load, struct row_read
     struct buffer answer = {0};
     if (ask_step(loader, load, LOAD_BEGIN, &answer, error)) {
         struct load_start start = load_start_unpack(buffer_slice(&answer));
-        if (loader->from_start)
+        /* Equal rows of a table with no key can only be counted in one reading. */
+        if (loader->from_start || load->source->keyless)
             start.mark = (struct load_mark){0};
         load->rows = load->rows_before = start.mark.rows;
         load->was_truncated = start.truncates && !loader->overwrites;

@@ -31,6 +31,7 @@ static void pack_mark(struct buffer *out, const struct load_mark *mark)
 {
     buffer_add_sized(out, mark->place);
     buffer_add_signed(out, mark->rows);
+    buffer_add_signed(out, mark->began);
     buffer_add_byte(out, mark->done);
 }
 
@@ -38,6 +39,7 @@ static struct load_mark take_mark(struct slice *packed)
 {
     struct load_mark mark = {.place = take_sized(packed)};
     mark.rows = take_signed(packed);
+    mark.began = take_signed(packed);
     mark.done = take_byte(packed);
     return mark;
 }
@@ -92,7 +94,8 @@ static void gather_rows(struct task *task, struct engine *engine)
     while (row.names.count < width && packed.size)
         result_add_name(&row, take_string(&packed));
     LIST_EACH (name, engine->catalog.sources[request->source->id].columns)
-        if (request->is_export && result_find_column(&row, *name) == row.names.count)
+        if (request->is_export && !request->source->keyless &&
+            result_find_column(&row, *name) == row.names.count)
             result_add_name(&row, *name);
     while (row.values.count < row.names.count)
         result_add_value(&row, (struct value){.kind = VALUE_UNKNOWN});
@@ -130,6 +133,16 @@ static void answer_start(struct task *task, struct store *store, const struct lo
     arena_free(&arena);
 }
 
+/* A piece is sent again if the writer went away before it answered. Rows with no key would then
+ * be there twice. */
+static bool is_repeat(struct store *store, const struct load_request *request)
+{
+    struct arena arena = {0};
+    struct load_mark mark = loads_find_mark(&store->db, request->source, request->origin, &arena);
+    arena_free(&arena);
+    return mark.began == request->mark.began && mark.rows == request->mark.rows;
+}
+
 /* The merge can only keep a row out if it still knows of the delete or truncate that ended it. */
 static bool can_judge(struct engine *engine, const struct load_request *request,
                       struct error *error)
@@ -162,7 +175,9 @@ static struct task *open_load(struct engine *engine, struct slice packed, struct
     }
     struct load_request request = {.source = staging->sources.items[source]};
     take_request(&packed, &request);
-    if (request.step == LOAD_PIECE && packed.size && !can_judge(engine, &request, error))
+    if (packed.size && is_repeat(engine->store, &request))
+        packed.size = 0;
+    if (packed.size && !can_judge(engine, &request, error))
         return NULL;
     struct loading *loading = memory_new(1, sizeof *loading);
     *loading = (struct loading){.request = request, .rows = packed};

@@ -122,6 +122,23 @@ static bool read_next(struct row_reader *reader, struct buffer *place, struct re
     return true;
 }
 
+/* With no key to carry on from, the table is one piece. */
+static bool read_whole(struct row_reader *reader, struct buffer *place, struct result *rows,
+                       struct error *error)
+{
+    (void)place;
+    struct table_scan *scan = (struct table_scan *)reader;
+    if (scan->ended)
+        return true;
+    scan->ended = true;
+    const char *sql =
+        arena_format(&scan->table.columns.arena, "SELECT * FROM %s", scan->table.name);
+    const char *problem = odbc_query(scan->odbc, sql, NULL, 0, rows);
+    if (!problem)
+        remote_mark_decimals(scan->source, rows);
+    return !problem || fail(scan, problem, error);
+}
+
 /* Whether the key is the primary key, whose order it then takes. */
 static bool follow_primary_key(struct table_scan *scan)
 {
@@ -173,7 +190,7 @@ static bool find_table(struct table_scan *scan, struct error *error)
     const char *problem = remote_find(scan->odbc, source->pattern, &scan->table);
     if (problem)
         return fail(scan, problem, error);
-    for (size_t index = 0; index < source->routed_count; index++) {
+    for (size_t index = source_first_shown(source); index < source->routed_count; index++) {
         const char *name = source->columns.items[index].name;
         size_t place = result_find_column(columns, name);
         if (place == columns->names.count)
@@ -182,7 +199,7 @@ static bool find_table(struct table_scan *scan, struct error *error)
         if (index < source->key.count)
             scan->key[index] = columns->names.items[place];
     }
-    return follow_primary_key(scan) || check_for_null_keys(scan, error);
+    return source->keyless || follow_primary_key(scan) || check_for_null_keys(scan, error);
 }
 
 static void close_scan(struct row_reader *reader)
@@ -195,7 +212,7 @@ struct row_reader *table_scan_open(struct odbc *odbc, const struct source *sourc
                                    struct error *error)
 {
     struct table_scan *scan = memory_new(1, sizeof *scan);
-    *scan = (struct table_scan){.reader = {read_next, close_scan},
+    *scan = (struct table_scan){.reader = {source->keyless ? read_whole : read_next, close_scan},
                                 .odbc = odbc,
                                 .source = source,
                                 .limit = FIRST_ROWS,

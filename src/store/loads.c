@@ -6,7 +6,7 @@
 static void create_table(struct db *db)
 {
     db_execute(db, "CREATE TABLE IF NOT EXISTS _load(source INTEGER, origin INTEGER, place BLOB,"
-                   " rows INTEGER, done INTEGER, PRIMARY KEY(source, origin))");
+                   " rows INTEGER, began INTEGER, done INTEGER, PRIMARY KEY(source, origin))");
 }
 
 static bool has_table(struct db *db)
@@ -21,11 +21,12 @@ struct load_mark loads_find_mark(struct db *db, const struct source *source, int
     if (!has_table(db))
         return mark;
     sqlite3_stmt *query =
-        db_query(db, "SELECT place, rows, done FROM _load WHERE source = ? AND origin = ?", "ii",
-                 (int64_t)source->id, origin);
+        db_query(db, "SELECT place, rows, began, done FROM _load WHERE source = ? AND origin = ?",
+                 "ii", (int64_t)source->id, origin);
     while (db_step(db, query))
         mark = (struct load_mark){arena_copy(arena, db_column_bytes(query, 0)),
-                                  sqlite3_column_int64(query, 1), sqlite3_column_int(query, 2)};
+                                  sqlite3_column_int64(query, 1), sqlite3_column_int64(query, 2),
+                                  sqlite3_column_int(query, 3)};
     return mark;
 }
 
@@ -33,8 +34,8 @@ void loads_save_mark(struct db *db, const struct source *source, int64_t origin,
                      const struct load_mark *mark)
 {
     create_table(db);
-    DB_RUN(db, "REPLACE INTO _load VALUES (?, ?, ?, ?, ?)", "iibii", (int64_t)source->id, origin,
-           mark->place, mark->rows, (int64_t)mark->done);
+    DB_RUN(db, "REPLACE INTO _load VALUES (?, ?, ?, ?, ?, ?)", "iibiii", (int64_t)source->id,
+           origin, mark->place, mark->rows, mark->began, (int64_t)mark->done);
 }
 
 void loads_drop_mark(struct db *db, const struct source *source, int64_t origin)

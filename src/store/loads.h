@@ -1,5 +1,5 @@
-/* What the store keeps for `load`: how far each unfinished one has come, and how far back its
- * memory of deletes reaches. */
+/* What the store keeps for `load`: how far each unfinished one has come, and whether it can
+ * still tell which rows have ended. */
 #pragma once
 
 #include "store/store.h"
@@ -7,6 +7,7 @@
 struct load_mark {
     struct slice place; /* the reader's own */
     int64_t rows;
+    int64_t began; /* the commit after which the command did */
     bool done;
 };
 

@@ -1,6 +1,7 @@
 #include "verify/source.h"
 
 #include "base/json_write.h"
+#include "base/key.h"
 #include "batch/change.h"
 #include "decode/decoder.h"
 #include "source/table_scan.h"
@@ -62,7 +63,8 @@ static void compare_row(struct comparison *comparison, const struct value *store
                         const struct value *read, struct arena *arena)
 {
     const struct catalog_source *known = &comparison->catalog.sources[comparison->source->id];
-    for (size_t column = 0; column < known->columns.count; column++) {
+    for (size_t column = source_first_shown(comparison->source); column < known->columns.count;
+         column++) {
         bool is_unknown = stored[column].kind == VALUE_UNKNOWN;
         if (read[column].kind != VALUE_ABSENT &&
             (is_unknown || !are_alike(comparison, &stored[column], &read[column])))
@@ -81,16 +83,22 @@ static void compare_changes(struct comparison *comparison, struct batch *batch)
     struct row stored = {.values = arena_new(&batch->arena, width * sizeof(struct value))};
     struct change read = {.values = arena_new(&batch->arena, width * sizeof(struct value))};
     batch_arrange(batch);
+    bool is_stored = false;
     for (size_t index = 0; index < changes->entries.count; index++) {
         struct slice key = sorter_key(changes, index);
         memset(read.values, 0, width * sizeof(struct value));
         change_unpack(sorter_payload(changes, index), &read, width);
-        if (index && slice_equal(key, sorter_key(changes, index - 1))) {
+        bool repeats = index && slice_equal(key, sorter_key(changes, index - 1));
+        /* With no key, equal rows share a digest, and each is matched with the next stored copy. */
+        size_t count = source->key.count - source->keyless;
+        is_stored = repeats ? is_stored && tree_next(comparison->stored)
+                            : tree_seek(comparison->stored, key_prefix(key, count), count);
+        if (repeats && !source->keyless) {
             differ(comparison, "keys that the source has more than once", read.values);
-        } else if (tree_seek(comparison->stored, key, source->key.count)) {
+        } else if (is_stored) {
             row_read(comparison->stored, &stored, store_width(comparison->store, source));
             compare_row(comparison, stored.values, read.values, &batch->arena);
-            tree_put_key(comparison->seen, key, (struct value){0});
+            tree_put_key(comparison->seen, tree_key(comparison->stored), (struct value){0});
         } else {
             differ(comparison, "rows that the store lacks", read.values);
         }
