@@ -1,7 +1,8 @@
-/* `load` from whichever database this is linked with. */
+/* `load` and `verify --source` on whichever database this is linked with. */
 #include "source_shop.h"
 
 #define LOAD(status, ...) IIDFINDER(status, "load", ON_STORE, WITH_SOURCE, __VA_ARGS__)
+#define VERIFY(status) IIDFINDER(status, "verify", "--store", "store", "--source", WITH_SOURCE)
 #define COUNT_TO(most)                                                                             \
     "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < " #most ") "
 
@@ -89,6 +90,44 @@ TEST(load_that_failed_at_a_later_table_does_not_read_the_earlier_again)
     EXPECT_ROWS("customer", "kind", "1: 'private'", "2: 'business'");
     LOAD(EXIT_DONE, NULL);
     EXPECT_ROWS("customer", "kind", "1: 'later'", "2: 'later'");
+}
+
+TEST(table_with_no_key_is_loaded_only_as_current_and_keeps_its_copies)
+{
+    open_source_shop();
+    source_execute("CREATE TABLE tag (customer_id integer, word text);"
+                   "INSERT INTO tag VALUES (1, 'a'), (1, 'a'), (2, 'b')");
+    write_customer_staging("<table name='customer' key='id'><table name='tag' key='*'>"
+                           "<link column='customer_id' parent='id'/></table></table>");
+    expect_contains(LOAD(EXIT_DONE, NULL).errors, "tag is left out");
+    LOAD(EXIT_USAGE, "tag");
+    LOAD(EXIT_DONE, "tag", "--overwrite");
+    write_file("tag.csv", "customer_id,word\n1,a\n2,b\n1,a\n");
+    LOAD(EXIT_DONE, "--csv", "tag.csv", "--overwrite");
+    EXPECT_ROWS("tag", "word", "1: 'a'", "1: 'a'", "2: 'b'");
+    VERIFY(EXIT_DONE);
+    DELETE("tag", "customer_id:1, word:'a'");
+    replay();
+    EXPECT_ROWS("tag", "word", "1: 'a'", "2: 'b'");
+    expect_contains(VERIFY(EXIT_FAILED).output, "tag: rows that the store lacks: 1,");
+}
+
+TEST(verify_compares_the_stored_rows_with_the_source)
+{
+    open_project();
+    source_execute("ALTER TABLE customer ADD price numeric; ALTER TABLE customer ADD seen text;"
+                   "UPDATE customer SET price = 5, seen = '2026-01-01T00:00:00.5Z'");
+    INSERT("customer", "id:1, kind:'private', price:5.0, seen:'2026-01-01T00:00:00.500000Z'");
+    replay();
+    LOAD(EXIT_DONE, NULL);
+    VERIFY(EXIT_DONE);
+    source_execute("UPDATE orders SET total = NULL WHERE id > 10; DELETE FROM line WHERE id = 110;"
+                   "INSERT INTO note VALUES (7, 1)");
+    expect_text(VERIFY(EXIT_FAILED).output,
+                "source: public.orders: rows whose \"total\" differs: 2, at [11] [20]\n"
+                "source: public.line: rows that the source lacks: 1, at [110]\n"
+                "source: public.note: rows that the store lacks: 1, at [7]\n");
+    IIDFINDER(EXIT_DONE, "verify", "--store", "store");
 }
 
 TEST(table_that_cannot_be_read_whole_is_refused)

@@ -26,6 +26,33 @@ TEST(types_of_postgresql_come_as_a_message_with_a_schema_gives_them)
     EXPECT_ROWS("t", "id", "1: 2");
 }
 
+TEST(zoned_timestamp_comes_in_utc_whatever_zone_the_database_has)
+{
+    open_source_shop();
+    source_execute("SELECT format('ALTER DATABASE %I SET timezone = %L', current_database(),"
+                   " 'Asia/Kolkata') \\gexec\n"
+                   "ALTER TABLE note ADD seen timestamptz;"
+                   "INSERT INTO note VALUES (1, 1, '2026-02-03 04:05:00.250+02')");
+    PROJECT(.lu = "");
+    INSERT("customer", "id:1");
+    REPLAY(WITH_SOURCE);
+    EXPECT_ROWS("note", "seen", "1: '2026-02-03T02:05:00.25Z'");
+}
+
+TEST(result_over_the_size_limit_fails_the_sync)
+{
+    open_source_shop();
+    PROJECT(.lu = "timeout='5m'",
+            .rest =
+                LOCAL("t", "",
+                      POPULATION("connection='source'",
+                                 "SELECT repeat('x', 1 << 20) AS a FROM generate_series(1, 257)")));
+    INSERT("customer", "id:1");
+    REPLAY(WITH_SOURCE);
+    expect_state("1", "failed", "over the size limit");
+    expect_text(query("SELECT count(*) FROM t"), "0");
+}
+
 TEST(connection_that_the_server_ended_is_opened_again)
 {
     open_source_shop();

@@ -377,6 +377,24 @@ TEST(iid_and_links_of_several_columns_are_traced_and_extracted)
     EXPECT_ROWS("entry", "id", "a\\:b:2: 2", "a\\:b:2: 4");
 }
 
+TEST(table_that_a_switch_feeds_is_not_extracted)
+{
+    open_source_shop();
+    write_staging(FUNCTION(
+        "switch", "fn",
+        "SELECT 'orders'") "<switch topic='shop.public.document' function='fn' sharedKeys='true'/>"
+                           "<lu name='Customer'><table name='customer' key='id'>"
+                           "<table name='orders' key='id' topic='shop.public.document'>"
+                           "<link column='customer_id' parent='id'/></table>"
+                           "<table name='invoice' key='id'><link column='customer_id' "
+                           "parent='id'/></table>"
+                           "</table></lu>");
+    INSERT("document", "id:12, customer_id:1");
+    replay_first_customer();
+    EXPECT_ROWS("invoice", "id", "1: 51");
+    EXPECT_ROWS("orders", "id", "1: 12");
+}
+
 TEST(iid_that_the_source_cannot_hold_harms_no_other_read)
 {
     open_source_shop();
