@@ -6,6 +6,7 @@
 #include "cli/terminal.h"
 #include "cli/writer.h"
 #include "engine/pipeline.h"
+#include "feed/feed.h"
 #include "query/status.h"
 
 static void log_count(const char *label, int64_t count, const char *what)
@@ -123,7 +124,12 @@ void ingest(const struct settings *settings, input_opener *open_input, const voi
     if (pipeline.engine && error->status == STATUS_OK)
         pipeline.input = open_input(input_settings, pipeline.engine, error);
     if (pipeline.input) {
+        const struct feed_settings *feed = settings_of(settings, &feed_options);
+        if (feed && feed->topic)
+            pipeline.feed =
+                feed_start(feed, &settings->kafka, pipeline.engine->store, settings->store);
         run_pipeline(settings, &pipeline, must_finish, error);
+        feed_stop(pipeline.feed);
         pipeline.input->close(pipeline.input);
     }
     server_stop(server);

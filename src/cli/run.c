@@ -30,8 +30,9 @@ const struct command run_command = {
         "Examples:\n"
         "  iidfinder run --staging staging.xml --store store --brokers localhost:9092\n"
         "  iidfinder run --config iidfinder.ini --until-end\n",
-    .options = OPTIONS(&staging_options, &store_options, &kafka_options, &run_options,
-                       &engine_options, &registry_options, &source_options, &listen_options),
+    .options =
+        OPTIONS(&staging_options, &store_options, &kafka_options, &run_options, &engine_options,
+                &registry_options, &source_options, &listen_options, &feed_options),
     .needs_staging = true,
     .needs_store = true,
     .run = run,

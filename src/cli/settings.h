@@ -30,6 +30,7 @@ extern const struct option_set common_options;
 extern const struct option_set staging_options, store_options, json_options;
 extern const struct option_set kafka_options;  /* and the section [kafka] */
 extern const struct option_set source_options; /* and the sections [connections] */
+extern const struct option_set feed_options;
 extern const struct option_set engine_options, registry_options;
 
 /* Reads the arguments that follow the command's name, and any config file. Flags win. `settings`

@@ -1,5 +1,6 @@
 /* The options that several commands take. */
 #include "cli/settings.h"
+#include "feed/feed.h"
 
 static const char *const log_formats[] = {"text", "json", NULL};
 
@@ -65,3 +66,17 @@ const struct option_set engine_options = {OPTION_SET(
      .help = "remove rows that have waited so long for a parent (default: never)"},
     {"sync-mode", "MODE", OPTION_CHOICE, SETTING(engine.sync_mode),
      .help = "on (default), off or force", .words = sync_mode_names})};
+
+static const char *const feed_forms[] = {"rows", "documents", NULL};
+
+const struct option_set feed_options = {
+    OPTION_SET({"feed", "TOPIC", OPTION_TEXT, offsetof(struct feed_settings, topic),
+                .help = "publish what changes in each instance there"},
+               {"feed-form", "FORM", OPTION_CHOICE, offsetof(struct feed_settings, form),
+                .help = "rows (default) or documents", .words = feed_forms},
+               {"feed-partitions", "N", OPTION_NUMBER, offsetof(struct feed_settings, partitions),
+                .help = "if that topic has to be created (default: 12)", .least = 1, .most = 10000},
+               {"failover", NULL, OPTION_SWITCH, offsetof(struct feed_settings, failover),
+                .help = "publish only while elected, among finders of the same feed"}),
+    .size = sizeof(struct feed_settings),
+    .defaults = &(const struct feed_settings){.partitions = 12}};

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "engine/monitor.h"
+#include "feed/feed.h"
 
 #include <unistd.h>
 
@@ -91,7 +92,7 @@ static void mind_the_time(struct run *run, bool idle)
             run->patience_ms *= 2;
         hand_over(run, !idle);
     }
-    run->idle = idle && !has_news(pipeline);
+
     if (pipeline->on_progress && now_ms - run->progress_ms >= PROGRESS_EVERY_MS) {
         run->progress_ms = now_ms;
         pipeline->input->measure(pipeline->input);
@@ -131,7 +132,9 @@ static void read_records(struct run *run)
     struct input *input = pipeline->input;
     int wait_ms = 0;
     while (!is_stopping(run)) {
-        if (monitor_is_paused(run->monitor)) {
+        if (monitor_is_paused(run->monitor) ||
+            (pipeline->feed && feed_is_backed_up(pipeline->feed))) {
+            run->idle = false;
             mind_the_time(run, true);
             usleep(LOOK_EVERY_MS * 1000);
             continue;
@@ -142,6 +145,8 @@ static void read_records(struct run *run)
         run->reached_end = status == INPUT_END;
         if (status == INPUT_END || status == INPUT_FAILED)
             return;
+        if (status != INPUT_IDLE && run->idle)
+            run->idle = false;
         if (status == INPUT_RECORD) {
             if (!take_record(run, &record))
                 return;
@@ -151,6 +156,8 @@ static void read_records(struct run *run)
         }
         if (status != INPUT_RECORD || ++run->messages % RECORDS_BETWEEN_CLOCKS == 0)
             mind_the_time(run, status == INPUT_IDLE);
+        if (status == INPUT_IDLE)
+            run->idle = !has_news(pipeline);
         wait_ms = status == INPUT_IDLE ? idle_wait_ms(pipeline) : 0;
     }
 }
@@ -228,7 +235,10 @@ static void write_batches(struct run *run, struct error *error)
         if (at_end)
             chores_do_last_round(engine->chores);
         pipeline->finished = at_end && !engine->tasks.all.count && !engine_has_work(engine) &&
-                             syncer_is_settled(engine->syncer);
+                             syncer_is_settled(engine->syncer) &&
+                             (!pipeline->feed || feed_is_drained(pipeline->feed));
+        if (pipeline->feed && !feed_tend(pipeline->feed, engine->caught_up, error))
+            break;
         if (input_done && (pipeline->finished || !run->reached_end || *pipeline->stop))
             break;
         bool has_work = engine_has_work(engine);

@@ -1,5 +1,6 @@
 #include "finder/effects.h"
 
+#include "base/key.h"
 #include "store/layout.h"
 
 enum {
@@ -26,6 +27,9 @@ void effects_add_table(struct effects *effects, const struct table *table, struc
     struct agenda *agenda = &effects->store->agenda;
     if (bits_has(&effects->interest->tables, table_signal(table)))
         agenda_mark(agenda, table->lu, iid, table_signal(table));
+    if (outbox_wants(&effects->store->outbox, FEED_DOCUMENTS))
+        outbox_add(&effects->store->outbox, agenda->db, table_signal(table->lu->root),
+                   (struct slice){0}, iid);
     if (table->lu->record_affected)
         sorter_add(&effects->recorded, agenda_key(agenda, table->id, iid), (struct slice){0});
     if (sorter_bytes(&effects->recorded) > MAX_PENDING_BYTES)
@@ -52,10 +56,15 @@ void effects_add_orphans(struct effects *effects, const struct table *table, str
         agenda_add_trace(&effects->store->agenda, table, link);
 }
 
-/* A number, the table, and two rows, of which an absent one has no values. */
+/* The key; and for triggers a number, the table, and two rows, of which an absent one has no
+ * values. */
 void effects_describe_row(struct effects *effects, struct buffer *out, const struct table *table,
                           const struct value *before, const struct value *after)
 {
+    const struct columns *key = &table->source->key;
+    key_add_columns(out, after ? after : before, key->at, key->count);
+    if (!effects_want_values(table))
+        return;
     size_t width = store_width(effects->store, table->source);
     buffer_add_varint(out, (uint64_t)effects->rows_described++);
     buffer_add_varint(out, table->id);
@@ -66,9 +75,25 @@ void effects_describe_row(struct effects *effects, struct buffer *out, const str
 void effects_add_row(struct effects *effects, const struct table *table, struct slice iid,
                      struct slice description)
 {
+    struct store *store = effects->store;
+    struct slice key =
+        take_bytes(&description, key_prefix(description, table->source->key.count).size);
+    if (outbox_wants(&store->outbox, FEED_ROWS))
+        outbox_add(&store->outbox, &store->db, table_signal(table), key, iid);
+    if (description.size == 0)
+        return;
     int64_t number = (int64_t)take_varint(&description);
-    agenda_add_fired(&effects->store->agenda, table->lu, iid, effects->store->commit, number,
-                     description);
+    agenda_add_fired(&store->agenda, table->lu, iid, store->commit, number, description);
+}
+
+void effects_add_reference(struct effects *effects, const struct reference *reference,
+                           struct slice key)
+{
+    struct store *store = effects->store;
+    if (reference->resyncs)
+        bits_add(&effects->changed_references, reference->signal);
+    if (outbox_wants(&store->outbox, FEED_ROWS))
+        outbox_add(&store->outbox, &store->db, reference->signal, key, (struct slice){0});
 }
 
 void effects_write(struct effects *effects)

@@ -26,12 +26,18 @@ struct effects {
 
 static inline bool effects_want_table(const struct effects *effects, const struct table *table)
 {
-    return table->lu->record_affected || bits_has(&effects->interest->tables, table_signal(table));
+    return table->lu->record_affected || effects->store->outbox.recording ||
+           bits_has(&effects->interest->tables, table_signal(table));
 }
 
-static inline bool effects_want_rows(const struct table *table)
+static inline bool effects_want_values(const struct table *table)
 {
     return table->triggers.all.count > 0;
+}
+
+static inline bool effects_want_rows(const struct effects *effects, const struct table *table)
+{
+    return effects_want_values(table) || outbox_wants(&effects->store->outbox, FEED_ROWS);
 }
 
 void effects_add_table(struct effects *effects, const struct table *table, struct slice iid);
@@ -44,6 +50,9 @@ void effects_describe_row(struct effects *effects, struct buffer *out, const str
                           const struct value *before, const struct value *after);
 void effects_add_row(struct effects *effects, const struct table *table, struct slice iid,
                      struct slice description);
+
+void effects_add_reference(struct effects *effects, const struct reference *reference,
+                           struct slice key);
 
 void effects_write(struct effects *effects);
 void effects_free(struct effects *effects);

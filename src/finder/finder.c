@@ -79,7 +79,7 @@ static void apply_changes(struct finder *finder, struct slots *slots,
     bool has_triggers = false;
     bool ends_instances = false;
     LIST_EACH (table, slots->source->tables) {
-        has_triggers |= effects_want_rows(*table);
+        has_triggers |= effects_want_values(*table);
         ends_instances |= bits_has(&finder->interest->roots, table_signal(*table));
     }
     for (size_t index = 0; index < part->changes.entries.count; index++) {

@@ -211,7 +211,7 @@ static void note_change(struct routing *routing, const struct table *table, stru
     }
     if (!start_note(routing, table, key, after ? after : before, 0))
         return;
-    if (effects_want_rows(table))
+    if (effects_want_rows(&routing->effects, table))
         effects_describe_row(&routing->effects, &routing->payload, table, before, after);
     end_note(routing, table);
 }
@@ -239,7 +239,8 @@ static void note_for_table(struct routing *routing, const struct table *table, s
         note_move(routing, table, key, before, -1);
         note_move(routing, table, key, after, 1);
     }
-    bool wanted = moves ? effects_want_rows(table) : effects_want_table(&routing->effects, table);
+    bool wanted = moves ? effects_want_rows(&routing->effects, table)
+                        : effects_want_table(&routing->effects, table);
     if (wanted && !rows_alike(before, after, store_width(routing->store, table->source)))
         note_change(routing, table, key, before, after);
 }
@@ -251,8 +252,8 @@ void routing_note(struct routing *routing, const struct source *source, struct s
     LIST_EACH (table, source->tables)
         note_for_table(routing, *table, key, before, after);
     LIST_EACH (reference, source->references)
-        if ((*reference)->resyncs && !rows_alike(before, after, width))
-            bits_add(&routing->effects.changed_references, (*reference)->signal);
+        if (!rows_alike(before, after, width))
+            effects_add_reference(&routing->effects, *reference, key);
 }
 
 bool routing_is_full(const struct routing *routing, const struct source *source)
@@ -410,15 +411,17 @@ static void apply_sums_over(struct routing *routing, const struct table *table, 
             apply_sums(routing, *route);
 }
 
-/* Triggers need whole rows, and those grow as columns appear. */
+/* Triggers need whole rows, and those grow as columns appear. The feed needs keys. */
 static struct linked *rows_to_turn(struct routing *routing, const struct table *table)
 {
     struct table_work *work = &routing->tables[table->id];
-    if (effects_want_rows(table) &&
-        work->linked_width != store_width(routing->store, table->source)) {
+    size_t width = effects_want_values(table) ? store_width(routing->store, table->source)
+                   : effects_want_rows(&routing->effects, table) ? table->source->key.count
+                                                                 : 0;
+    if (work->linked_width < width) {
         linked_close(work->linked);
-        work->linked_width = store_width(routing->store, table->source);
-        work->linked = linked_open(&routing->store->db, table, work->linked_width);
+        work->linked_width = width;
+        work->linked = linked_open(&routing->store->db, table, width);
     }
     return work->linked;
 }
@@ -436,7 +439,8 @@ static void report_turn(struct routing *routing, const struct table *table, cons
 static void turn_rows(struct routing *routing, const struct table *table, struct slice value,
                       const struct turns *turns, int membership)
 {
-    bool visits_all = membership != 0 || table->routes.count || effects_want_rows(table);
+    bool visits_all =
+        membership != 0 || table->routes.count || effects_want_rows(&routing->effects, table);
     bool is_watched = effects_want_table(&routing->effects, table);
     if (!visits_all && !is_watched)
         return;
@@ -451,7 +455,7 @@ static void turn_rows(struct routing *routing, const struct table *table, struct
         pack_route_values(routing, &routing->payload, table, row->values);
         LIST_EACH (turn, turns->all) {
             pass_down(routing, table, buffer_slice(&routing->payload), *turn);
-            if (effects_want_rows(table))
+            if (effects_want_rows(&routing->effects, table))
                 report_turn(routing, table, row->values, *turn);
         }
         apply_sums_over(routing, table, MAX_PENDING_BYTES);

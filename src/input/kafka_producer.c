@@ -11,7 +11,7 @@ enum {
 
 static const char *const defaults[][2] = {
     {"compression.type", "lz4"},
-    {"queue.buffering.max.kbytes", "32768"},
+    {"queue.buffering.max.messages", "10000000"},
     {"message.max.bytes", "1000000000"}, /* the topic's own limit is the one that counts */
     {NULL},
 };
@@ -77,6 +77,7 @@ static bool create_topic(rd_kafka_t *client, const char *topic, int partitions, 
     if (!wanted)
         return FAIL_USAGE(error, "cannot create topic %s: %s", topic, problem);
     rd_kafka_NewTopic_set_config(wanted, "cleanup.policy", "compact");
+    rd_kafka_NewTopic_set_config(wanted, "max.message.bytes", "100000000");
     rd_kafka_queue_t *replies = rd_kafka_queue_new(client);
     rd_kafka_CreateTopics(client, &wanted, 1, NULL, replies);
     rd_kafka_event_t *reply = rd_kafka_queue_poll(replies, -1);

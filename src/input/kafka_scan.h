@@ -3,7 +3,7 @@
 
 #include "input/kafka.h"
 
-/* False stops the scan, and should have set the error. */
+/* False stops the scan. */
 typedef bool record_visitor(void *context, const struct record *record, struct error *error);
 
 /* Goes from the earliest offset. A topic that does not exist is empty. */

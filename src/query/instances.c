@@ -218,26 +218,35 @@ static void write_local_row(const struct local_table *local, const struct tree *
     buffer_add_byte(out, '}');
 }
 
+bool instances_write_local(struct instances *instances, const struct local_table *local,
+                           struct slice iid_key, struct buffer *out)
+{
+    struct tree *rows = local_rows(instances, local);
+    bool any = tree_seek(rows, iid_key, 1);
+    buffer_add_byte(out, '[');
+    for (bool more = any; more; more = tree_next(rows)) {
+        json_write_comma(out);
+        write_local_row(local, rows, out);
+    }
+    buffer_add_byte(out, ']');
+    tree_finish(rows);
+    return any;
+}
+
 static void write_locals(struct instances *instances, const struct lu *lu, const char *iid,
                          struct buffer *out)
 {
     LIST_EACH (local, lu->locals) {
-        struct tree *rows = local_rows(instances, *local);
         json_write_name(out, slice_of((*local)->name));
-        buffer_add_byte(out, '[');
-        for (bool more = tree_seek(rows, iid_as_key(&instances->scratch, slice_of(iid)), 1); more;
-             more = tree_next(rows)) {
-            json_write_comma(out);
-            write_local_row(*local, rows, out);
-        }
-        buffer_add_byte(out, ']');
-        tree_finish(rows);
+        instances_write_local(instances, *local, iid_as_key(&instances->scratch, slice_of(iid)),
+                              out);
     }
 }
 
-static bool write_instance(struct instances *instances, const struct table *root, const char *iid,
-                           struct buffer *out)
+bool instances_write(struct instances *instances, const struct lu *lu, const char *iid,
+                     struct buffer *out)
 {
+    const struct table *root = lu->root;
     struct table_reader *reader = reader_of(instances, root);
     if (!reader->holdings) {
         struct tree_shape shape = layout_holdings(root->route);
@@ -265,13 +274,18 @@ static bool write_instance(struct instances *instances, const struct table *root
     return true;
 }
 
-static bool end_read(struct instances *instances, struct error *error)
+void instances_rest(struct instances *instances)
 {
     for (size_t id = 0; id < instances->store->staging->tables.count; id++) {
         if (instances->tables[id].rows)
             linked_finish(instances->tables[id].rows);
         tree_finish(instances->tables[id].holdings);
     }
+}
+
+static bool end_read(struct instances *instances, struct error *error)
+{
+    instances_rest(instances);
     return db_commit(&instances->store->db, error);
 }
 
@@ -300,7 +314,7 @@ bool instances_get(struct instances *instances, const char *lu_name, const char 
     if (!lu)
         return false;
     store_begin_read(instances->store);
-    bool found = write_instance(instances, lu->root, iid, out);
+    bool found = instances_write(instances, lu, iid, out);
     return end_read(instances, error) && (found || report_missing(lu, iid, error));
 }
 

@@ -16,6 +16,14 @@ bool instances_expect(struct store *store, const struct lu *lu, const char *iid,
 bool instances_get(struct instances *instances, const char *lu, const char *iid, struct buffer *out,
                    struct error *error);
 
+/* The same and its parts, for inside the caller's read transaction. Each is false if there is
+ * nothing. Call instances_rest before that transaction ends. */
+bool instances_write(struct instances *instances, const struct lu *lu, const char *iid,
+                     struct buffer *out);
+bool instances_write_local(struct instances *instances, const struct local_table *local,
+                           struct slice iid_key, struct buffer *out);
+void instances_rest(struct instances *instances);
+
 struct iid_page {
     const char *lu;
     const char *after; /* NULL for the first page */

@@ -27,6 +27,9 @@ static const char bookkeeping[] =
     " partition INTEGER, offset INTEGER, at_ms INTEGER, digest INTEGER UNIQUE, headers BLOB,"
     " damaged INTEGER, key BLOB, value BLOB);"
     "CREATE TABLE _chore(name TEXT PRIMARY KEY, done_ms INTEGER) WITHOUT ROWID;"
+    "CREATE TABLE _outbox(id INTEGER PRIMARY KEY AUTOINCREMENT, marks BLOB);"
+    "CREATE TABLE _feed(meaning INTEGER, complete INTEGER, epoch INTEGER);"
+    "INSERT INTO _feed VALUES (0, 0, 0);"
     "CREATE TABLE _aside(source INTEGER, key BLOB, at_ms INTEGER, row BLOB,"
     " PRIMARY KEY(source, key));"
     "CREATE INDEX _aside_by_age ON _aside(at_ms);";

@@ -36,6 +36,7 @@ void store_close(struct store *store)
     if (!store)
         return;
     agenda_close(&store->agenda);
+    outbox_free(&store->outbox);
     db_close(&store->db);
     if (store->lock >= 0)
         close(store->lock);
@@ -302,6 +303,7 @@ void store_keep_log(struct store *store, bool keeps)
 
 bool store_commit(struct store *store, struct error *error)
 {
+    outbox_finish(&store->outbox, &store->db);
     counts_write(&store->counts, &store->db);
     if (!db_commit(&store->db, error))
         return false;

@@ -4,6 +4,7 @@
 #include "batch/batch.h"
 #include "store/agenda.h"
 #include "store/counts.h"
+#include "store/outbox.h"
 
 struct store {
     struct db db;
@@ -11,6 +12,7 @@ struct store {
     struct catalog catalog;
     struct counts counts;
     struct agenda agenda;
+    struct outbox outbox;
     const char *environment; /* that of the last writer */
     int64_t commit;          /* the number of the one that is being written */
     struct offsets *reader;  /* those of the reading thread, which is told of back-fills; or NULL */

@@ -225,6 +225,11 @@ static void finish(struct syncer *syncer, struct unit *unit)
     runner->earliest_wake_ms = 0;
 }
 
+static void note_for_feed(struct syncer *syncer, const struct unit *unit, struct slice iid)
+{
+    outbox_add_synced(&syncer->store->outbox, &syncer->store->db, unit->runner.program.lu, iid);
+}
+
 /* Takes the mark at the cursor, if `marked`, and syncs. `key` is the LU and the IID. */
 static void sync_key(struct syncer *syncer, struct unit *unit, struct slice key, bool marked,
                      struct bits signals)
@@ -236,7 +241,9 @@ static void sync_key(struct syncer *syncer, struct unit *unit, struct slice key,
     }
     if (syncer->mode == SYNC_FORCE)
         bits_add(&signals, SIGNAL_FORCE);
-    runner_sync(&unit->runner, slice_from(key, key_prefix(key, 1).size), &signals, clock_wall_ms());
+    struct slice iid = slice_from(key, key_prefix(key, 1).size);
+    note_for_feed(syncer, unit, iid);
+    runner_sync(&unit->runner, iid, &signals, clock_wall_ms());
 }
 
 /* Out of turn. */
@@ -261,8 +268,12 @@ static void bury_ended(struct syncer *syncer)
         struct slice prefix = agenda_key(agenda, unit->runner.program.lu->id, slice_of(""));
         size_t prefix_size = prefix.size;
         runner_prepare(&unit->runner);
-        for (bool more = tree_seek(agenda->ended, prefix, 1); more; more = tree_next(agenda->ended))
-            runner_bury(&unit->runner, slice_from(tree_key(agenda->ended), prefix_size));
+        for (bool more = tree_seek(agenda->ended, prefix, 1); more;
+             more = tree_next(agenda->ended)) {
+            struct slice iid = slice_from(tree_key(agenda->ended), prefix_size);
+            note_for_feed(syncer, unit, iid);
+            runner_bury(&unit->runner, iid);
+        }
         finish(syncer, unit);
     }
     tree_finish(agenda->ended);
