@@ -22,8 +22,9 @@ struct connection {
     const char *folder;
     enum lane lane;
     int64_t used_ms;
+    int64_t named_ms; /* when its file was last seen to have the store's name */
     uint64_t staging_hash;
- unsigned checked_version; /* of the store, when its staging was last seen to be the same */
+    unsigned checked_version; /* of the store, when its staging was last seen to be the same */
 
     /* Of the read in hand. */
     const struct buffer *out;
@@ -102,6 +103,9 @@ static struct connection *connect_to(const char *folder, enum lane lane, struct 
     connection->reader = (struct reader){store, instances_open(store)};
     connection->folder = arena_copy(&store->db.arena, slice_of(folder)).data;
     connection->lane = lane;
+    /* Enough for the trees' upper pages. Any commit empties it, and a leaf that has just been read
+     * from the kernel is searched faster than one that has gone cold in a large cache. */
+    db_execute(&store->db, "PRAGMA cache_size = -4096");
     sqlite3_progress_handler(store->db.handle, STEPS_BETWEEN_CLOCKS, must_stop, connection);
     return connection;
 }
@@ -127,11 +131,14 @@ static struct connection *take_idle(struct readers *readers, const char *folder,
     return connection;
 }
 
-static bool was_replaced(const struct connection *connection)
+static bool was_replaced(struct connection *connection)
 {
     int has_moved = false;
-    sqlite3_file_control(connection->reader.store->db.handle, NULL, SQLITE_FCNTL_HAS_MOVED,
-                         &has_moved);
+    int64_t now_ms = clock_steady_ms();
+    if (now_ms != connection->named_ms) /* it costs a system call */
+        sqlite3_file_control(connection->reader.store->db.handle, NULL, SQLITE_FCNTL_HAS_MOVED,
+                             &has_moved);
+    connection->named_ms = now_ms;
     return has_moved;
 }
 

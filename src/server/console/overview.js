@@ -7,7 +7,7 @@ function warnings(store) {
   return [
     store.paused && notice("bad", element("b", "Paused. "), store.paused),
     store.incomplete_history.map((gap) =>
-      notice("warn", element("b", "Incomplete history. "), code(gap.source), ": ", [gap.lost, gap.awaited].filter(Boolean).join("; ")),
+      notice("warn", element("b", "Incomplete history. "), code([gap.lu, gap.table].filter(Boolean).join(".")), ": ", [gap.lost, gap.awaited].filter(Boolean).join("; ")),
     ),
     store.lus.map((lu) => [
       lu.sync.reasons.filter((group) => group.state === "failed").slice(0, 2).map((group) =>
