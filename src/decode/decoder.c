@@ -42,6 +42,11 @@ void decoder_free(struct decoder *decoder)
     free(decoder);
 }
 
+void decoder_set_adapter(struct decoder *decoder, struct adapter *adapter)
+{
+    decoder->adapter = adapter;
+}
+
 static const char *read_event(struct decoder *decoder, const struct record *record)
 {
     struct payload value = payload_read_value(&decoder->values, record, &decoder->converter.arena);
@@ -96,6 +101,17 @@ static const char *read_rows(struct decoder *decoder, const struct record *recor
     }
 }
 
+static const char *read_changes(struct decoder *decoder, const struct record *record,
+                                struct batch *batch)
+{
+    const struct address *address = decoder->address =
+        address_find(&decoder->addresses, &decoder->event, record->topic, batch);
+    if (address->count == 0 && !address->refusal)
+        decoder->passed_over = address->table;
+    return decoder->event.kind == EVENT_TRUNCATE ? address->refusal
+                                                 : read_rows(decoder, record, batch);
+}
+
 static void begin_message(struct decoder *decoder)
 {
     arena_reset(&decoder->converter.arena);
@@ -103,7 +119,7 @@ static void begin_message(struct decoder *decoder)
     decoder->address = NULL;
     decoder->types = NULL;
     decoder->passed_over = NULL;
-    decoder->repeats_delete = decoder->may_retry = false;
+    decoder->repeats_delete = decoder->may_retry = decoder->is_adapted = false;
     decoder->delete_hash = 0;
     decoder->pending.count = decoder->output.size = 0;
 }
@@ -130,13 +146,11 @@ const char *decoder_read(struct decoder *decoder, const struct record *record, s
     event->stamp.partition = record->partition ? record->partition->number : NO_PARTITION;
     event->stamp.retried = record->letter != 0;
     event->stamp.letters_before = record->letter ? record->letter - 1 : batch_last_letter(batch);
-    decoder->address = address_find(&decoder->addresses, event, record->topic, batch);
-    if (decoder->address->count == 0 && !decoder->address->refusal)
-        decoder->passed_over = decoder->address->table;
-    if (event->kind == EVENT_TRUNCATE)
-        return decoder->address->refusal;
-
-    problem = read_rows(decoder, record, batch);
+    if ((decoder->is_adapted = decoder->adapter))
+        problem = decoder->adapter->adapt(decoder->adapter, record, event, &decoder->types,
+                                          &decoder->passed_over);
+    if (!problem && !decoder->passed_over)
+        problem = read_changes(decoder, record, batch);
     if (event->kind == EVENT_DELETE && record->partition)
         tombstones_pair(decoder, record);
     if (decoder->may_retry)
@@ -158,6 +172,8 @@ void decoder_accept(struct decoder *decoder, const struct record *record, struct
 {
     if (record->partition)
         record->partition->last_delete = decoder->delete_hash;
+    if (decoder->is_adapted)
+        decoder->adapter->accept(decoder->adapter, record);
     if (decoder->passed_over && !record->only_sources)
         tallies_add(&batch->passed_over, decoder->passed_over, 1);
     for (size_t index = 0; decoder->address && index < decoder->address->count; index++) {

@@ -17,12 +17,27 @@ struct switcher {
                           const struct row_types *types, const char **name);
 };
 
+/* Patch-level rules: they change what a message says before anything is made of it. The first two
+ * return NULL, or why they could not. What they make lasts until the next message. */
+struct adapter {
+    /* Sets `passed_over` if nothing of the message is to be applied. */
+    const char *(*adapt)(struct adapter *adapter, const struct record *record, struct event *event,
+                         const struct row_types **types, const char **passed_over);
+    /* For a key of that message. `bare` is the key if it is a single value, and else NULL. */
+    const char *(*adapt_key)(struct adapter *adapter, const struct source *source,
+                             const struct json *bare, struct image *key);
+    /* That message has gone into the batch. */
+    void (*accept)(struct adapter *adapter, const struct record *record);
+};
+
 /* The decoder adds to `catalog` as it meets new columns and tables. */
 struct decoder *decoder_new(const struct staging *staging, struct catalog *catalog,
                             size_t max_message_bytes, struct switcher *switcher);
 /* Gives it the schemas of Avro messages. Call it before decoder_read. */
 void decoder_use_registry(struct decoder *decoder, struct registry *registry);
 void decoder_free(struct decoder *decoder);
+/* Between records. NULL for none. */
+void decoder_set_adapter(struct decoder *decoder, struct adapter *adapter);
 
 /* Decodes a record. NULL, or why some or all of it cannot be applied. The batch gets no more than
  * the additions to the catalog until decoder_accept. */

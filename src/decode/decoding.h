@@ -17,6 +17,7 @@ struct decoder {
     const struct staging *staging;
     size_t max_message_bytes;
     struct switcher *switcher;
+    struct adapter *adapter; /* or NULL */
     struct address_book addresses;
     struct payload_reader values, keys;
     struct converter converter;
@@ -30,7 +31,7 @@ struct decoder {
     const struct row_types *types;
     const struct address *address;
     const char *passed_over;
-    bool is_tombstone, repeats_delete;
+    bool is_tombstone, repeats_delete, is_adapted;
     bool may_retry;
     uint64_t delete_hash;
     LIST(struct pending) pending;

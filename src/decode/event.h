@@ -33,6 +33,12 @@ struct event {
     struct arena *arena;           /* for what a format has to build; set by its caller */
 };
 
+/* `index` is up to `more_count`. */
+static inline struct row_images event_row(const struct event *event, size_t index)
+{
+    return index ? event->more[index - 1] : (struct row_images){event->before, event->after};
+}
+
 enum format_result {
     FORMAT_NOT_MINE,
     FORMAT_READ,

@@ -29,11 +29,16 @@ static const char *fill_key_from_text(struct decoder *decoder, const struct sour
 {
     struct json row[2] = {{.kind = JSON_OBJECT, .span = 2}};
     struct image image = parse_key(decoder, record, text, &row[1]);
-    if (source->key.count == 1 && (row[1].kind == JSON_NUMBER || row[1].kind == JSON_STRING)) {
+    bool is_bare = row[1].kind == JSON_NUMBER || row[1].kind == JSON_STRING;
+    const char *problem = decoder->is_adapted
+                              ? decoder->adapter->adapt_key(decoder->adapter, source,
+                                                            is_bare ? &row[1] : NULL, &image)
+                              : NULL;
+    if (source->key.count == 1 && is_bare && !image.object) {
         row[1].name = slice_of(source->columns.items[0].name);
         image.object = row;
     }
-    return image_fill_key(decoder->readers[source->id], &image, values);
+    return problem ? problem : image_fill_key(decoder->readers[source->id], &image, values);
 }
 
 static bool encode_key(struct buffer *key, const struct source *source, const struct value *values)

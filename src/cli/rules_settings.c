@@ -1,0 +1,98 @@
+#include "cli/rules_settings.h"
+
+#include "base/log.h"
+#include "rules/timeline.h"
+
+#define RULES(member) offsetof(struct rules_settings, member)
+
+const struct option_set rules_options = {
+    OPTION_SET(
+        {"rules", "FILE", OPTION_PATH, RULES(file), .help = "patch-level rules, with no hub"},
+        {"rules-topic", "NAME", OPTION_TEXT, RULES(topic),
+         .help = "the topic that holds the hub's rules"},
+        {"site", "NAME", OPTION_TEXT, RULES(site), .help = "this site's name at the hub"}),
+    .size = sizeof(struct rules_settings)};
+
+struct shelf rules_shelf(const struct settings *settings)
+{
+    const struct rules_settings *own = settings_of(settings, &rules_options);
+    return (struct shelf){
+        .path = own->file, .topic = own->file ? NULL : own->topic, .kafka = &settings->kafka};
+}
+
+static void warn_of_strays(const struct site *site)
+{
+    LIST_EACH (rule, site->ruleset->rules)
+        if (!rule->sources.count && rule->operation != OPERATION_SKIP &&
+            timeline_ends_in_force(rule->entry, site->name))
+            log_write(LEVEL_WARNING, "rule %s: no table of staging.xml has the source \"%s\"",
+                      rule->name, rule->entry->values[PROPERTY_TABLE]);
+}
+
+struct follower *rules_follow(const struct settings *settings, struct engine *engine,
+                              struct error *error)
+{
+    const struct rules_settings *own = settings_of(settings, &rules_options);
+    struct site *site = engine->site;
+    struct shelf shelf = rules_shelf(settings);
+    bool has_kafka = settings_of(settings, &kafka_options);
+    if (has_kafka && own->file && own->topic)
+        error_set(error, STATUS_USAGE, "give either --rules or --rules-topic");
+    if (error->status || !site_identify(site, own->site, own->topic, error))
+        return NULL;
+    /* A site does not lose its hub by a forgotten flag. */
+    shelf.topic = has_kafka && !shelf.path ? site->topic : NULL;
+
+    struct follower *follower = NULL;
+    if (shelf_name(&shelf))
+        follower = follower_open(shelf, site, engine->batch, error);
+    else if (site->topic && !site->book.entries.count)
+        error_set(
+            error, STATUS_USAGE,
+            "the store has no copy of the hub's rules; save them with `iidfinder rules dump`, "
+            "and give that file as --rules");
+    else
+        ruleset_check(site->ruleset, error);
+    if (follower) {
+        warn_of_strays(site);
+        /* Before any message, so that a back-fill is known to the input from its start. */
+        struct batch *batch = engine_seal(engine);
+        engine_commit(engine, batch, error);
+        batch_free(batch);
+    }
+    return follower;
+}
+
+bool rules_read(const struct settings *settings, struct book *book, struct error *error)
+{
+    struct shelf shelf = rules_shelf(settings);
+    if (shelf_name(&shelf)) {
+        shelf_read(&shelf, error);
+        *book = shelf.book;
+    } else if (settings->store) {
+        struct store *store = store_open_reader(settings->store, error);
+        if (store)
+            book_restore(book, rule_state_load(&store->db, &book->arena).book, error);
+        store_close(store);
+    } else {
+        error_set(error, STATUS_USAGE, "give --rules, --rules-topic or --store");
+    }
+    return error->status == STATUS_OK;
+}
+
+bool rules_choose(const struct book *book, const char *name, struct chosen_rules *chosen,
+                  struct error *error)
+{
+    size_t had = chosen->all.count;
+    if (!book_find(book, ENTRY_RULE, name))
+        LIST_EACH (entry, book->entries)
+            if (slice_equal_folded(slice_of((*entry)->values[PROPERTY_GROUP]), slice_of(name)) &&
+                *name)
+                LIST_ADD(chosen->all, *entry);
+    if (chosen->all.count > had)
+        return true;
+    const struct entry *rule = book_require(book, ENTRY_RULE, name, error);
+    if (rule)
+        LIST_ADD(chosen->all, rule);
+    return rule;
+}
