@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "rules/timeline.h"
+#include "store/ledger.h"
 
 #define RULES(member) offsetof(struct rules_settings, member)
 
@@ -27,6 +28,16 @@ static void warn_of_strays(const struct site *site)
             timeline_ends_in_force(rule->entry, site->name))
             log_write(LEVEL_WARNING, "rule %s: no table of staging.xml has the source \"%s\"",
                       rule->name, rule->entry->values[PROPERTY_TABLE]);
+}
+
+/* So that the input starts from offsets that have any back-fill in them. */
+static void commit_before_reading(struct engine *engine, struct error *error)
+{
+    struct batch *batch = engine_seal(engine);
+    engine_commit(engine, batch, error);
+    batch_free(batch);
+    offsets_free(&engine->offsets);
+    ledger_load_offsets(&engine->store->db, &engine->offsets);
 }
 
 struct follower *rules_follow(const struct settings *settings, struct engine *engine,
@@ -55,10 +66,7 @@ struct follower *rules_follow(const struct settings *settings, struct engine *en
         ruleset_check(site->ruleset, error);
     if (follower) {
         warn_of_strays(site);
-        /* Before any message, so that a back-fill is known to the input from its start. */
-        struct batch *batch = engine_seal(engine);
-        engine_commit(engine, batch, error);
-        batch_free(batch);
+        commit_before_reading(engine, error);
     }
     return follower;
 }
