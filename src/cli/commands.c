@@ -18,6 +18,7 @@
     X(export)                                                                                      \
     X(backup)                                                                                      \
     X(restore)                                                                                     \
+    X(rules)                                                                                       \
     X(sync)                                                                                        \
     X(generate)                                                                                    \
     X(verify)                                                                                      \

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "cli/rules_settings.h"
 #include "cli/serve.h"
 #include "cli/terminal.h"
 #include "cli/writer.h"
@@ -122,6 +123,8 @@ void ingest(const struct settings *settings, input_opener *open_input, const voi
     struct server *server =
         pipeline.engine ? serve_if_asked(settings, stores_of_one(settings->store), error) : NULL;
     if (pipeline.engine && error->status == STATUS_OK)
+        pipeline.follower = rules_follow(settings, pipeline.engine, error);
+    if (pipeline.engine && error->status == STATUS_OK)
         pipeline.input = open_input(input_settings, pipeline.engine, error);
     if (pipeline.input) {
         const struct feed_settings *feed = settings_of(settings, &feed_options);
@@ -133,6 +136,7 @@ void ingest(const struct settings *settings, input_opener *open_input, const voi
         pipeline.input->close(pipeline.input);
     }
     server_stop(server);
+    follower_close(pipeline.follower);
     engine_close(pipeline.engine);
     staging_free(staging);
 }

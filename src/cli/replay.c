@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/ingest.h"
+#include "cli/rules_settings.h"
 #include "input/files.h"
 
 static const char *parse_until(const char *text, void *until, struct arena *arena)
@@ -50,7 +51,7 @@ const struct command replay_command = {
                "  iidfinder replay --config iidfinder.ini --until 2026-03-01T14:30Z captures/\n"
                "  zcat orders.jsonl.gz | iidfinder replay --config iidfinder.ini -\n",
     .options = OPTIONS(&staging_options, &store_options, &replay_options, &engine_options,
-                       &registry_options, &source_options),
+                       &registry_options, &rules_options, &source_options),
     .needs_staging = true,
     .needs_store = true,
     .least_operands = 1,

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/ingest.h"
+#include "cli/rules_settings.h"
 #include "cli/serve.h"
 
 static const struct option_set run_options = {
@@ -32,7 +33,7 @@ const struct command run_command = {
         "  iidfinder run --config iidfinder.ini --until-end\n",
     .options =
         OPTIONS(&staging_options, &store_options, &kafka_options, &run_options, &engine_options,
-                &registry_options, &source_options, &listen_options, &feed_options),
+                &registry_options, &rules_options, &source_options, &listen_options, &feed_options),
     .needs_staging = true,
     .needs_store = true,
     .run = run,

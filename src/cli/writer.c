@@ -4,6 +4,7 @@
 #include "base/thread.h"
 #include "cli/terminal.h"
 #include "engine/pipeline.h"
+#include "engine/rules_task.h"
 #include "engine/sync_task.h"
 #include "input/nothing.h"
 #include "load/task.h"
@@ -18,7 +19,7 @@ enum {
 };
 
 const struct task_kind *const writer_tasks[] = {
-    &letter_drop_task, &letter_retry_task, &sync_task, &load_task, NULL,
+    &letter_drop_task, &letter_retry_task, &sync_task, &load_task, &rules_task, NULL,
 };
 
 struct writer {

@@ -5,6 +5,7 @@
 #include "decode/decoder.h"
 #include "finder/finder.h"
 #include "lint/lint.h"
+#include "rules/site.h"
 #include "store/ledger.h"
 #include "store/schemas.h"
 #include "sync/switch.h"
@@ -49,6 +50,9 @@ static bool start(struct engine *engine, struct error *error)
                                   engine->switcher);
     schemas_load(&store->db, engine->registry);
     decoder_use_registry(engine->decoder, engine->registry);
+    engine->site = site_open(store, engine->decoder, &engine->catalog, &engine->offsets, error);
+    if (!engine->site)
+        return false;
     engine->batch = batch_new(staging->sources.count);
     engine->batch->letters_before = counts_get(&store->db, COUNT_LETTER_IDS, 0);
     engine->finder = finder_new(store, syncer_interest(engine->syncer));
@@ -74,6 +78,7 @@ void engine_close(struct engine *engine)
     if (!engine)
         return;
     chores_close(engine->chores);
+    site_close(engine->site);
     finder_free(engine->finder);
     syncer_close(engine->syncer);
     fetcher_free(engine->fetcher);
@@ -107,7 +112,7 @@ enum taking engine_take(struct engine *engine, const struct record *record, stru
         return TAKE_FAILED;
     }
     if (problem)
-        dead_letter_add(batch, engine->staging, engine->registry, record, problem,
+        dead_letter_add(batch, &engine->site->ruleset->staging, engine->registry, record, problem,
                         (size_t)engine->settings.max_message_mb * MIB);
     decoder_accept(engine->decoder, record, batch);
     batch->messages++;
@@ -145,6 +150,7 @@ struct batch *engine_seal(struct engine *engine)
     struct batch *batch = engine->batch;
     offsets_copy_moved(&engine->offsets, &batch->offsets);
     schemas_add_to_batch(engine->registry, batch);
+    site_report_uses(engine->site, batch);
     batch_arrange(batch);
     engine->batch = batch_new(engine->staging->sources.count);
     engine->batch->letters_before = batch_last_letter(batch);

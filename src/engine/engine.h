@@ -49,6 +49,7 @@ struct engine {
     struct switcher *switcher;
     struct registry *registry;
     struct decoder *decoder;
+    struct site *site; /* its patch-level rules */
     struct batch *batch;
 
     /* Writing. */

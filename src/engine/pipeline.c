@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "engine/monitor.h"
 #include "feed/feed.h"
+#include "rules/follower.h"
 
 #include <unistd.h>
 
@@ -142,6 +143,9 @@ static void read_records(struct run *run)
         struct record record;
         enum input_status status = input->next(input, wait_ms, &record, &run->reader_error);
         monitor_note_input(run->monitor, status, &record);
+        if (pipeline->follower &&
+            !follower_exchange(pipeline->follower, pipeline->engine->batch, &run->reader_error))
+            return;
         run->reached_end = status == INPUT_END;
         if (status == INPUT_END || status == INPUT_FAILED)
             return;

@@ -13,6 +13,7 @@ struct pipeline {
     struct engine *engine;
     struct input *input;
     struct feed *feed;                    /* or NULL */
+    struct follower *follower;            /* of a rules file or a hub, or NULL */
     const struct task_kind *const *tasks; /* that others may ask for; it ends in NULL */
     bool only_tasks;         /* the input says nothing of how far behind the store is */
     const atomic_bool *stop; /* commit what has been read, and return */

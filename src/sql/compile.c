@@ -28,6 +28,7 @@ static const struct type_rules {
                          false,
                          1},
     [FUNCTION_JOB] = {{NULL}, NEEDS_ROW, true, 0},
+    [FUNCTION_RULE] = {{"topic", "table", "operation", "sender"}, NEEDS_INSTANCE, false, -1},
 };
 
 /* ---- The authorizer ---- */
@@ -335,7 +336,7 @@ static bool check_rules(struct routine *routine, const struct type_rules *rules)
         return refuse(routine, NULL, "only a trigger or a switch can use old() and new()");
     if (broken & NEEDS_INSTANCE)
         return refuse(routine, NULL,
-                      "a switch runs before the instance is known, so it cannot ask about one");
+                      "a %s runs before the instance is known, so it cannot ask about one", type);
     if (broken & SKIPS)
         return refuse(routine, NULL, "a function of type %s cannot use skip_sync()", type);
     LIST_EACH (statement, routine->statements)

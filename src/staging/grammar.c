@@ -144,7 +144,7 @@ static void note_syntax_error(void *context, xmlError *problem)
                   problem->line, (int)strcspn(problem->message, "\n"), problem->message);
 }
 
-xmlDoc *grammar_read(const char *path, const char *text, size_t size, struct error *error)
+xmlDoc *grammar_parse(const char *path, const char *text, size_t size, struct error *error)
 {
     struct check check = {path, error};
     xmlParserCtxt *parser = xmlNewParserCtxt();
@@ -157,9 +157,17 @@ xmlDoc *grammar_read(const char *path, const char *text, size_t size, struct err
     xmlFreeParserCtxt(parser);
     if (!document)
         error_set(error, STATUS_USAGE, "%s:1: the file holds no XML", path);
-    if (!document || error->status != STATUS_OK || !check_document(&check, document)) {
-        xmlFreeDoc(document);
-        return NULL;
-    }
-    return document;
+    if (error->status == STATUS_OK)
+        return document;
+    xmlFreeDoc(document);
+    return NULL;
+}
+
+xmlDoc *grammar_read(const char *path, const char *text, size_t size, struct error *error)
+{
+    xmlDoc *document = grammar_parse(path, text, size, error);
+    if (!document || check_document(&(struct check){path, error}, document))
+        return document;
+    xmlFreeDoc(document);
+    return NULL;
 }

@@ -18,6 +18,8 @@ extern const struct grammar_rule {
     bool holds_sql;
 } grammar_rules[];
 
+/* Parses any XML. NULL on failure. */
+xmlDoc *grammar_parse(const char *path, const char *text, size_t size, struct error *error);
 /* Parses `text` and checks its form. NULL on failure. */
 xmlDoc *grammar_read(const char *path, const char *text, size_t size, struct error *error);
 

@@ -5,8 +5,9 @@
 
 #include <libxml/tree.h>
 
-const char *const function_type_names[] = {"regular", "enrichment", "decision", "root", "ludb",
-                                           "trigger", "event",      "switch",   "job",  NULL};
+const char *const function_type_names[] = {"regular", "enrichment", "decision", "root",
+                                           "ludb",    "trigger",    "event",    "switch",
+                                           "job",     "rule",       NULL};
 
 const char *const event_hook_names[] = {"succeeded", "failed", "deleted", NULL};
 

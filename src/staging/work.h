@@ -24,6 +24,7 @@ enum function_type {
     FUNCTION_EVENT,
     FUNCTION_SWITCH,
     FUNCTION_JOB,
+    FUNCTION_RULE,
 };
 
 /* In the order of the enum, and ending in NULL. */

@@ -316,7 +316,8 @@ static bool check_loose_function(const struct staging *staging, const struct fun
         if (function->lu && function->lu != *lu)
             continue;
         struct error attempt = {0};
-        struct program program = {.lu = function->type == FUNCTION_SWITCH ? NULL : *lu};
+        bool sees_no_lu = function->type == FUNCTION_SWITCH || function->type == FUNCTION_RULE;
+        struct program program = {.lu = sees_no_lu ? NULL : *lu};
         struct builder builder = {&program, staging, "", .error = &attempt};
         routine_of(&builder, function);
         sandbox_close(builder.sandbox);
