@@ -12,6 +12,7 @@ enum {
     NODES_PER_BYTE = 4,
     FREE_NODES = 4 * MAX_COLUMNS,
     MAX_NODES = 4 * MIB,
+    SHORT_TEXT_BYTES = 64,
 };
 
 static const char too_short[] = "it ends too soon";
@@ -63,10 +64,26 @@ ALWAYS_INLINE bool take_counted(struct avro_reader *reader, struct slice *bytes)
     return take_long(reader, &size) && take_fixed(reader, (uint64_t)size, bytes);
 }
 
+/* Most strings are, and the full check takes longer than this to start. */
+ALWAYS_INLINE bool is_short_ascii(struct slice text)
+{
+    if (text.size > SHORT_TEXT_BYTES)
+        return false;
+    uint32_t seen = 0;
+    if (text.size >= 4) {
+        for (size_t at = 0; at < text.size - 4; at += 4)
+            seen |= four_bytes(text.data + at);
+        seen |= four_bytes(text.data + text.size - 4);
+    } else if (text.size) {
+        seen = (unsigned char)(text.data[0] | text.data[text.size / 2] | text.data[text.size - 1]);
+    }
+    return !(seen & 0x80808080);
+}
+
 ALWAYS_INLINE bool take_text(struct avro_reader *reader, struct slice *text)
 {
-    return take_counted(reader, text) &&
-           (json_is_utf8(*text) || refuse(reader, "a string is not UTF-8"));
+    return take_counted(reader, text) && (is_short_ascii(*text) || json_is_utf8(*text) ||
+                                          refuse(reader, "a string is not UTF-8"));
 }
 
 ALWAYS_INLINE const struct avro_member *take_choice(struct avro_reader *reader,

@@ -1,5 +1,6 @@
 /* Debezium after ExtractNewRecordState: the bare row, with any metadata in members or headers whose
  * names start with "__". The metadata is put back into an envelope, for debezium.c to read. */
+#include "decode/connect.h"
 #include "decode/formats.h"
 #include "decode/object.h"
 
@@ -47,13 +48,12 @@ static bool take_metadata(struct metadata *metadata, const struct json *member)
 /* A row has few objects in it, as Debezium sends a JSON column as a string. */
 static bool is_part_of_an_envelope(const struct json *message, const struct json *member)
 {
-    static const struct slice images[] = {NAME("before"), NAME("after")};
     static const struct slice others[] = {NAME("source"), NAME("payload"), NAME("schema"),
                                           NAME("data")};
     bool is_structure = member->kind == JSON_OBJECT
                             ? !json_get(member, "scale")
                             : member->span > 1 && member[1].kind == JSON_OBJECT;
-    if (name_is_among(member->name, images, COUNT_OF(images)))
+    if (connect_is_image(member->name))
         return is_structure || json_get(message, "op");
     return is_structure && name_is_among(member->name, others, COUNT_OF(others));
 }
@@ -85,9 +85,25 @@ static void settle_table(const char *topic, struct event *event)
         event->is_unqualified = !event->database.size;
 }
 
+/* With nothing to take out of it, or to mistake for an envelope. */
+static bool is_only_a_row(const struct json *message, const struct record *record)
+{
+    JSON_EACH (member, message)
+        if (member->span > 1 || slice_starts_with(member->name, slice_of("__")) ||
+            connect_is_image(member->name) || member->kind == JSON_OBJECT)
+            return false;
+    return record->header_count == 0;
+}
+
 const char *flattened_read(const struct json *message, const struct record *record,
                            struct event *event)
 {
+    if (is_only_a_row(message, record)) {
+        event->kind = EVENT_INSERT;
+        event->after = message;
+        event->has_markers = event->is_bare_row = event->deletes_by_tombstone = true;
+        return NULL;
+    }
     struct metadata metadata = {.source =
                                     object_new(event->arena, message->span + record->header_count)};
     struct json *row = object_new(event->arena, message->span);

@@ -43,7 +43,8 @@ static bool key_needs_schema(const struct record *record)
 {
     if (record->value.size)
         return frame_of_value(record).id.data != NULL;
-    return !record->partition || record->partition->last_delete != (hash_bytes(record->key) | 1);
+    const uint64_t *last_delete = record_last_delete(record);
+    return !last_delete || *last_delete != (hash_bytes(record->key) | 1);
 }
 
 /* A tombstone is nothing but its key. */

@@ -24,12 +24,14 @@ static void compare_with_last_delete(struct decoder *decoder, const struct recor
 {
     if (!decoder->is_tombstone)
         decoder->delete_hash = decoder->delete_hash ? decoder->delete_hash : hash;
-    else if (record->partition->last_delete == hash)
+    else if (*record_last_delete(record) == hash)
         decoder->repeats_delete = true;
 }
 
 void tombstones_pair(struct decoder *decoder, const struct record *record)
 {
+    if (!record_last_delete(record))
+        return;
     if (record->key.size || !decoder->pending.count)
         compare_with_last_delete(decoder, record, keys_hash(decoder, record));
     if (decoder->pending.count) {

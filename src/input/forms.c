@@ -1,7 +1,6 @@
 #include "input/forms.h"
 
 #include "base/bounds.h"
-#include "base/hash.h"
 #include "base/latin1.h"
 #include "input/lines.h"
 #include "input/rpk.h"
@@ -56,17 +55,6 @@ static bool is_whole_message(struct forms *forms, struct slice text)
                      (!forms->peek.event.is_bare_row || forms->peek.event.table.size)));
 }
 
-/* Without offsets, the decoder cannot tell which message came before a tombstone. */
-static bool repeats_delete(struct forms *forms, const struct record *record, uint64_t last_delete)
-{
-    if (record->partition || !record->key.size || !forms->is_readable ||
-        !peek_at(&forms->peek, record) || forms->peek.event.kind != EVENT_DELETE)
-        return false;
-    uint64_t hash = hash_bytes(record->key) | 1;
-    forms->last_delete = forms->peek.is_tombstone ? 0 : hash;
-    return forms->peek.is_tombstone && hash == last_delete;
-}
-
 static void take_printed(struct forms *forms, struct record *record)
 {
     const struct printed *printed = &forms->printed;
@@ -88,7 +76,7 @@ static void take_printed(struct forms *forms, struct record *record)
 static void read_printed(struct forms *forms, struct slice text, struct record *record)
 {
     const struct printed *printed = &forms->printed;
-    if (memmem(text.data, text.size, "}\r{", 3))
+    if (memchr(text.data, '\r', text.size) && memmem(text.data, text.size, "}\r{", 3))
         record->damage = "lines end in CR alone; save the file with LF or CRLF";
     if (record->damage || memchr(text.data, '\n', text.size) ||
         !printed_read(&forms->printed, text))
@@ -123,15 +111,21 @@ static bool read_binary_kcat(struct forms *forms, struct slice text, struct reco
     return forms->is_readable;
 }
 
+/* A key and a tab would pass for a value with white space after it. And where lines have had keys,
+ * "}", a tab and "{" spare a parse that would fail. */
+static bool starts_with_key(const struct forms *forms, struct slice text)
+{
+    if (text.size == 0 || text.data[text.size - 1] == '\t')
+        return true;
+    const char *tab = forms->printed.key.data ? memchr(text.data, '\t', text.size) : NULL;
+    return tab && tab > text.data && tab[-1] == '}' && tab[1] == '{';
+}
+
 static bool read_any_form(struct forms *forms, struct slice text, struct record *record)
 {
-    uint64_t last_delete = forms->last_delete;
-    forms->last_delete = 0;
     forms->is_readable = false;
     record->value = text;
-    /* A key and a tab would pass for a value with white space after it. */
-    bool may_be_key = text.size && text.data[text.size - 1] == '\t';
-    const struct json *json = may_be_key ? NULL : parse(forms, text);
+    const struct json *json = starts_with_key(forms, text) ? NULL : parse(forms, text);
     if (json) {
         read_json(forms, json, record);
         return true;
@@ -153,7 +147,7 @@ static bool read_any_form(struct forms *forms, struct slice text, struct record 
         read_printed(forms, text, record);
     }
     forms->is_readable |= record->parsed || !record->value.size;
-    return !repeats_delete(forms, record, last_delete);
+    return true;
 }
 
 /* Whoever wants the time will look into the message, and cannot wait. */

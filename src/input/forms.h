@@ -14,8 +14,7 @@ struct forms {
     struct printed printed;
     struct peek peek;
     struct buffer widened;
-    bool is_readable;     /* the last message was JSON, or null */
-    uint64_t last_delete; /* the hash of the last message's key if it was a delete, else 0 */
+    bool is_readable; /* the last message was JSON, or null */
 };
 
 enum form_result {
