@@ -56,11 +56,12 @@ struct file_mark {
     int64_t id;
     uint64_t head_hash; /* of the first line */
     int64_t lines;
-    uint64_t hash;       /* of all those lines */
-    uint64_t identity;   /* of the file as it then was, or 0; see `struct lines` */
-    int64_t last_line;   /* the byte at which the last of them starts */
-    bool is_bare;        /* some of those lines are messages without offsets */
-    struct bits lacking; /* the sources that have yet to be fed those messages */
+    uint64_t hash;        /* of all those lines */
+    uint64_t identity;    /* of the file as it then was, or 0; see `struct lines` */
+    int64_t last_line;    /* the byte at which the last of them starts */
+    uint64_t last_delete; /* as a partition's, for messages without offsets */
+    bool is_bare;         /* some of those lines are messages without offsets */
+    struct bits lacking;  /* the sources that have yet to be fed those messages */
     bool moved;
 };
 

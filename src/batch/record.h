@@ -15,7 +15,8 @@ struct record {
     int64_t offset;
     const char *file; /* NULL if not from one */
     int64_t line;
-    int64_t letter; /* the id of the dead letter that it retries, or 0 */
+    uint64_t *last_delete; /* the file's, as a partition has one; or NULL */
+    int64_t letter;        /* the id of the dead letter that it retries, or 0 */
 
     struct slice key, value;
     const struct header *headers;
@@ -34,6 +35,11 @@ struct record {
 
 /* "TOPIC[PARTITION]@OFFSET", or else "FILE:LINE". */
 const char *record_origin(const struct record *record, struct arena *arena);
+/* Where its partition, or else its file, notes a delete for the tombstone after it; or NULL. */
+static inline uint64_t *record_last_delete(const struct record *record)
+{
+    return record->partition ? &record->partition->last_delete : record->last_delete;
+}
 /* Never 0. */
 uint64_t record_hash(const struct record *record);
 /* Whether the record lies before its partition's next offset. If it is not one that was applied,

@@ -137,7 +137,7 @@ const char *decoder_read(struct decoder *decoder, const struct record *record, s
         return decoder->address->refusal;
 
     problem = read_rows(decoder, record, batch);
-    if (event->kind == EVENT_DELETE && record->partition)
+    if (event->kind == EVENT_DELETE)
         tombstones_pair(decoder, record);
     if (decoder->may_retry)
         return "its key cannot be read yet";
@@ -156,8 +156,8 @@ static bool is_wanted(const struct record *record, size_t source)
 
 void decoder_accept(struct decoder *decoder, const struct record *record, struct batch *batch)
 {
-    if (record->partition)
-        record->partition->last_delete = decoder->delete_hash;
+    if (record_last_delete(record))
+        *record_last_delete(record) = decoder->delete_hash;
     if (decoder->passed_over && !record->only_sources)
         tallies_add(&batch->passed_over, decoder->passed_over, 1);
     for (size_t index = 0; decoder->address && index < decoder->address->count; index++) {

@@ -33,8 +33,7 @@ struct files {
     bool resuming;
     struct file_mark resume;
     int64_t resume_offset;
-    struct buffer resume_line; /* the last that the store has had */
-    int64_t next_candidate;    /* the length in lines of the next mark that could match */
+    int64_t next_candidate; /* the length in lines of the next mark that could match */
 };
 
 static void start_reading(struct files *files)
@@ -51,18 +50,19 @@ static void add_to_fingerprint(struct files *files, struct slice line)
         read->head_hash = read->hash;
 }
 
-static struct record empty_record(const struct files *files)
+static struct record empty_record(struct files *files)
 {
     return (struct record){
         .topic = files->settings.topic,
         .offset = NO_OFFSET,
         .file = files->lines.name,
         .line = files->first_line,
+        .last_delete = &files->read.last_delete,
     };
 }
 
 /* Notes a mark that ends here and matches, and returns the length of the next that could, or 0. */
-static int64_t compare_marks(struct files *files, struct slice line)
+static int64_t compare_marks(struct files *files)
 {
     int64_t next = 0;
     LIST_EACH (mark, files->offsets->files) {
@@ -72,9 +72,8 @@ static int64_t compare_marks(struct files *files, struct slice line)
             LIST_ADD(files->catch_up.marks, (size_t)(mark - files->offsets->files.items));
             files->is_bare |= mark->is_bare;
             files->resume = files->read;
+            files->resume.last_delete = mark->last_delete;
             files->resume_offset = lines_tell(&files->lines);
-            files->resume_line.size = 0;
-            buffer_add(&files->resume_line, line);
         } else if (mark->lines > files->read.lines && (!next || mark->lines < next)) {
             next = mark->lines;
         }
@@ -90,14 +89,12 @@ static void finish_resuming(struct files *files)
     /* With `until`, to see that none of those lies after it. */
     if (files->settings.until.kind != UNTIL_END || files->catch_up.is_needed) {
         start_reading(files);
+        files->read.last_delete = files->catch_up.is_needed ? 0 : files->resume.last_delete;
         lines_rewind(&files->lines, 0);
         return;
     }
     files->read = files->resume;
     lines_rewind(&files->lines, files->resume_offset);
-    /* The next line may be the tombstone of this one. */
-    struct record last = empty_record(files);
-    forms_read(&files->forms, buffer_slice(&files->resume_line), &last);
 }
 
 /* The longest mark that was made of this very file, unchanged since; or NULL. */
@@ -137,7 +134,7 @@ static enum input_status resume_step(struct files *files, int wait_ms, struct er
     if (status == INPUT_IDLE || status == INPUT_FAILED)
         return status;
     if (status == INPUT_RECORD && files->read.lines == files->next_candidate)
-        files->next_candidate = compare_marks(files, line);
+        files->next_candidate = compare_marks(files);
     if (status == INPUT_END || files->next_candidate == 0)
         finish_resuming(files);
     return INPUT_BEHIND;
@@ -149,9 +146,10 @@ static enum input_status open_next_file(struct files *files, struct error *error
     lines_close(&files->lines);
     if (files->next_path == files->settings.paths->all.count)
         return INPUT_END;
+    uint64_t last_delete = files->read.last_delete; /* a capture may have been split there */
     start_reading(files);
+    files->read.last_delete = last_delete;
     files->resume = files->read;
-    files->resume_line.size = 0;
     files->cutoff.file = (struct sequence){0};
     files->mark = 0;
     files->is_bare = false;
@@ -342,7 +340,6 @@ static void files_close(struct input *input)
     forms_free(&files->forms);
     cutoff_finish(&files->cutoff);
     buffer_free(&files->pretty.text);
-    buffer_free(&files->resume_line);
     free(files->catch_up.marks.items);
     free(files);
 }

@@ -22,7 +22,7 @@ static const char bookkeeping[] =
     "CREATE TABLE _range(topic TEXT, partition INTEGER, first INTEGER, next INTEGER,"
     " PRIMARY KEY(topic, partition, first)) WITHOUT ROWID;"
     "CREATE TABLE _file(id INTEGER PRIMARY KEY, head_hash INTEGER, lines INTEGER, hash INTEGER,"
-    " identity INTEGER, last_line INTEGER, is_bare INTEGER);"
+    " identity INTEGER, last_line INTEGER, is_bare INTEGER, last_delete INTEGER);"
     "CREATE TABLE _dead_letter(id INTEGER PRIMARY KEY, origin TEXT, reason TEXT, topic TEXT,"
     " partition INTEGER, offset INTEGER, at_ms INTEGER, digest INTEGER UNIQUE, headers BLOB,"
     " damaged INTEGER, key BLOB, value BLOB);"

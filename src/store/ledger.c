@@ -36,6 +36,7 @@ void ledger_load_offsets(struct db *db, struct offsets *offsets)
                                      .identity = (uint64_t)sqlite3_column_int64(query, 4),
                                      .last_line = sqlite3_column_int64(query, 5),
                                      .is_bare = sqlite3_column_int(query, 6),
+                                     .last_delete = (uint64_t)sqlite3_column_int64(query, 7),
                                  });
     backfill_load(db, offsets);
 }
@@ -78,9 +79,9 @@ int64_t ledger_save(struct db *db, const struct batch *batch, int64_t now_ms)
     LIST_EACH (partition, batch->offsets.partitions)
         save_partition(db, *partition);
     LIST_EACH (file, batch->offsets.files)
-        DB_RUN(db, "REPLACE INTO _file VALUES (?, ?, ?, ?, ?, ?, ?)", "iiiiiii", file->id,
+        DB_RUN(db, "REPLACE INTO _file VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "iiiiiiii", file->id,
                (int64_t)file->head_hash, file->lines, (int64_t)file->hash, (int64_t)file->identity,
-               file->last_line, (int64_t)file->is_bare);
+               file->last_line, (int64_t)file->is_bare, (int64_t)file->last_delete);
     backfill_save(db, &batch->offsets);
     LIST_EACH (tally, batch->passed_over.all)
         DB_RUN(db,
