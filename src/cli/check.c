@@ -39,7 +39,7 @@ static void try_sample(const struct settings *settings, const struct check_setti
     struct files_settings files = {
         .paths = &paths, .topic = own->topic, .max_parsed_bytes = max_message_bytes * 3};
     if (error->status == STATUS_OK)
-        sample_check(findings, &files, max_message_bytes, error);
+        sample_check(findings, &files, &settings->engine.registry, max_message_bytes, error);
     capture_paths_free(&paths);
 }
 
@@ -125,7 +125,7 @@ const struct command check_command = {
                "  iidfinder check --staging staging.xml --fix\n"
                "  iidfinder check --staging staging.xml --sample captures/\n"
                "  iidfinder check --staging staging.xml --graphviz | dot -Tsvg >tree.svg\n",
-    .options = OPTIONS(&staging_options, &json_options, &check_options),
+    .options = OPTIONS(&staging_options, &json_options, &check_options, &registry_options),
     .needs_staging = true,
     .most_operands = SIZE_MAX,
     .run = check,

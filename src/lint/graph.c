@@ -43,7 +43,10 @@ static void write_streamed(const struct drawing *drawing, const char *name,
         buffer_add_text(drawing->out, gap(drawing));
         write_name(drawing, "from ", source->pattern);
     }
-    write_columns(drawing, "key", &source->columns, &source->key);
+    if (source->keyless)
+        buffer_format(drawing->out, "%sno key", gap(drawing));
+    else
+        write_columns(drawing, "key", &source->columns, &source->key);
 }
 
 static void write_table(const struct drawing *drawing, const struct table *table)

@@ -21,11 +21,11 @@ static void check_root_key(struct findings *findings, const struct table *root)
         outside++;
     if (outside == source->key.count)
         return;
-    bool iid_in_key = table_link_is_in_key(root);
-    const char *column = source->columns.items[outside].name;
+    bool iid_in_key = table_link_is_in_key(root) || source->keyless;
+    const char *column = source->keyless ? "*" : source->columns.items[outside].name;
     struct finding *finding = findings_add(
         findings, LINT_ROOT_TABLE, SEVERITY_WARNING, findings_element_of(findings, root),
-        iid_in_key ? "root table \"%s\" is not upserted by its IID, as its key also has \"%s\""
+        iid_in_key ? "root table \"%s\" is not upserted by its IID, as its key has \"%s\""
                    : "nothing makes the IID of root table \"%s\" unique, as it lacks the key "
                      "column \"%s\"",
         root->name, column);
@@ -45,19 +45,6 @@ static void check_root_truncation(struct findings *findings, const struct table 
                        "orphans, and whatever deletes orphans then removes rows that the source "
                        "still has.";
         finding->fix = "Purge the tables below it, and let the source delete root rows.";
-    }
-    LIST_EACH (child, root->children) {
-        if (!(*child)->on_delete)
-            continue;
-        struct finding *finding = findings_add(
-            findings, LINT_ROOT_TABLE, SEVERITY_WARNING, findings_element_of(findings, *child),
-            "if root table \"%s\" is emptied and loaded again, onDelete takes \"%s\" out of every "
-            "instance for good",
-            root->name, (*child)->name);
-        finding->why = "Without it, the rows wait as orphans and return with their root. With it, "
-                       "no message brings them back.";
-        finding->fix = "Remove onDelete. If the source has this foreign key action itself, and "
-                       "sends no messages for it, waive this.";
     }
 }
 

@@ -6,9 +6,12 @@
 #include "store/condition.h"
 #include "sync/switch.h"
 
+#include <unistd.h>
+
 enum {
     BATCH_BYTES = 1 * MIB,
     WAIT_MS = 100,
+    RETRY_US = 1000,
     NAMED_TABLES = 10,
 };
 
@@ -30,6 +33,7 @@ struct sample {
     struct findings *findings;
     const struct staging *staging;
     struct catalog catalog;
+    struct registry *registry;
     struct decoder *decoder;
     struct batch *batch;
     struct value *values;
@@ -81,9 +85,17 @@ static bool lacks_column(const char *problem)
     return strstr(problem, "no key: ") || strstr(problem, " lacks its link ");
 }
 
-static void take_record(struct sample *sample, const struct record *record)
+/* Unlike a consumer, this does not wait for a registry that is down. */
+static bool may_wait_for_schema(struct sample *sample, struct error *error)
 {
-    const char *problem = decoder_read(sample->decoder, record, sample->batch);
+    const char *outage = registry_outage(sample->registry);
+    return registry_ok(sample->registry, error) &&
+           (!outage || FAIL(error, "the sample needs a schema: %s", outage));
+}
+
+/* `problem` is what the decoder said of it. */
+static void take_record(struct sample *sample, const struct record *record, const char *problem)
+{
     decoder_accept(sample->decoder, record, sample->batch);
     const struct address *address = sample->decoder->address;
     if (address && address->count == 0 && !problem)
@@ -118,9 +130,19 @@ static void read_records(struct sample *sample, struct input *input, struct erro
     struct record record;
     for (enum input_status status;
          (status = input->next(input, WAIT_MS, &record, error)) < INPUT_END;) {
+        const char *problem = NULL;
+        while (status == INPUT_RECORD &&
+               (problem = decoder_read(sample->decoder, &record, sample->batch)) &&
+               decoder_may_retry(sample->decoder)) {
+            if (!may_wait_for_schema(sample, error))
+                return;
+            usleep(RETRY_US);
+        }
+        if (status != INPUT_RECORD && !may_wait_for_schema(sample, error))
+            return;
         if (status != INPUT_RECORD)
             continue;
-        take_record(sample, &record);
+        take_record(sample, &record, problem);
         input->accept(input, &record);
         if (!sample->batch->closed && batch_bytes(sample->batch) < BATCH_BYTES)
             continue;
@@ -259,7 +281,8 @@ static void report(struct sample *sample)
 }
 
 bool sample_check(struct findings *findings, const struct files_settings *files,
-                  size_t max_message_bytes, struct error *error)
+                  const struct registry_settings *registry, size_t max_message_bytes,
+                  struct error *error)
 {
     const struct staging *staging = findings->staging;
     struct switcher *switcher = switch_open(staging, "production", error);
@@ -269,6 +292,7 @@ bool sample_check(struct findings *findings, const struct files_settings *files,
     struct sample sample = {
         .findings = findings,
         .staging = staging,
+        .registry = registry_new(),
         .batch = batch_new(staging->sources.count),
         .values = arena_new(arena, MAX_COLUMNS * sizeof(struct value)),
         .sources = arena_new(arena, staging->sources.count * sizeof(struct source_sample)),
@@ -280,21 +304,20 @@ bool sample_check(struct findings *findings, const struct files_settings *files,
     catalog_init(&sample.catalog, staging);
     sample.decoder = decoder_new(staging, &sample.catalog, max_message_bytes, switcher);
     struct offsets offsets = {0};
-    /* Avro is read with the schemas that the capture holds. */
     struct files_settings settings = *files;
-    settings.registry = registry_new();
-    registry_configure(settings.registry, &(struct registry_settings){.urls = NO_REGISTRY}, error);
-    decoder_use_registry(sample.decoder, settings.registry);
+    settings.registry = sample.registry;
+    decoder_use_registry(sample.decoder, sample.registry);
     struct input *input = files_open(&settings, &offsets);
 
-    read_records(&sample, input, error);
+    if (registry_configure(sample.registry, registry, error))
+        read_records(&sample, input, error);
     if (error->status == STATUS_OK)
         report(&sample);
 
     input->close(input);
     offsets_free(&offsets);
     decoder_free(sample.decoder);
-    registry_free(settings.registry);
+    registry_free(sample.registry);
     catalog_free(&sample.catalog);
     sample_links_free(sample.links);
     sample_keys_free(sample.keys);

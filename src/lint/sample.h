@@ -4,7 +4,10 @@
 
 #include "input/files.h"
 #include "lint/finding.h"
+#include "registry/registry.h"
 
-/* Between lint_begin and lint_end, if the SQL compiles. Fails if a capture cannot be read. */
+/* Between lint_begin and lint_end, if the SQL compiles. Fails if a capture, or a schema that it
+ * needs, cannot be read. */
 bool sample_check(struct findings *findings, const struct files_settings *files,
-                  size_t max_message_bytes, struct error *error);
+                  const struct registry_settings *registry, size_t max_message_bytes,
+                  struct error *error);

@@ -12,6 +12,7 @@ static const char *const names[] = {
     "topics",
     "group",
     "site",
+    "schema-registry",
     "on-error",
     "sync-mode",
     "max-message-mb",

@@ -14,6 +14,8 @@ TEST(root_needs_an_iid_that_is_unique)
 
 TEST(root_must_be_upserted_by_its_iid)
 {
+    write_lu("", "<table name='customer' key='*' iid='id'/>");
+    expect_contains(FINDS("3 warning root-table"), "upserted");
     write_lu("", "<table name='customer' key='id version' iid='id'/>");
     expect_contains(FINDS("3 warning root-table"), "upserted");
     INSERT("customer", "id:1, version:1");
@@ -25,9 +27,6 @@ TEST(root_must_be_upserted_by_its_iid)
 TEST(root_must_not_be_emptied)
 {
     write_lu("", ROOT "\n<purge where='id > 5' every='1d'/></table>");
-    FINDS("4 warning root-table");
-    write_lu("", ROOT "\n<table name='orders' key='id' stored='true'><link column='customer_id' "
-                      "parent='id' onDelete='cascade'/></table></table>");
     FINDS("4 warning root-table");
     write_lu("", ROOT ORDERS "<purge where='id > 5' every='1d'/></table></table>");
     FINDS_NOTHING();

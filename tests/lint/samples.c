@@ -31,6 +31,17 @@ TEST(an_ordinary_stream_gives_no_finding_and_leaves_no_file)
     assert_int_equal(paths_like("*/").count, 0);
 }
 
+TEST(a_table_with_no_key_may_repeat_its_rows)
+{
+    write_lu("", ROOT "<table name='log' key='*' stored='true'>" LINK "</table></table>");
+    INSERT("customer", "id:1");
+    INSERT("log", "customer_id:1, text:'a'");
+    INSERT("log", "customer_id:1, text:'a'");
+    INSERT("log", "customer_id:1, text:'b'");
+    SAMPLE_FINDS(NULL);
+    expect_contains(CHECK(EXIT_DONE, "--graph").output, "log  no key");
+}
+
 TEST(a_source_that_matches_nothing_is_shown_the_tables_that_went_unused)
 {
     write_orders(LINK, "");
@@ -150,4 +161,16 @@ TEST(a_sample_may_be_several_files_of_bare_rows_whose_updates_are_not_repeats)
                     WORDS(NULL));
     expect_contains(CHECK(EXIT_USAGE, "--sample", "none.jsonl").errors, "none.jsonl");
     expect_contains(CHECK(EXIT_USAGE, "one.jsonl").errors, "--sample");
+}
+
+TEST(avro_without_its_schema_asks_for_the_registry)
+{
+    write_lu("", ROOT "</table>");
+    write_file("avro.jsonl", "{\"topic\":\"customer\",\"partition\":0,\"offset\":0,\"key\":null,"
+                             "\"payload\":\"\\u0000\\u0000\\u0000\\u0000\\u0001\\u0002\"}\n");
+    outcome result = process_finish(
+        START_IIDFINDER("check", "--staging", "staging.xml", "--sample", "avro.jsonl"));
+    assert_int_not_equal(result.status, EXIT_DONE);
+    expect_contains(result.errors, "give --schema-registry");
+    expect_text(result.output, "");
 }
