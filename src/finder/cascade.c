@@ -7,7 +7,7 @@ struct cascade {
     struct finder *finder;
     struct store *store;
     struct sorter unsettled; /* a child table's id, and a value whose parents' endings changed */
-    struct pasts found;
+    struct pasts found, truncates;
     struct buffer value;
 };
 
@@ -22,6 +22,7 @@ void cascade_free(struct cascade *cascade)
 {
     sorter_free(&cascade->unsettled);
     free(cascade->found.all.items);
+    free(cascade->truncates.all.items);
     buffer_free(&cascade->value);
     free(cascade);
 }
@@ -45,6 +46,24 @@ static bool precedes(const struct store *store, struct moment first, const struc
     return first.commit <= second->commit;
 }
 
+/* A truncate takes no children with it, and leaves no row for a later delete to pass through. */
+static bool was_truncated_before(struct cascade *cascade, const struct past *past,
+                                 const struct moment *ending, struct arena *arena)
+{
+    if (past->source->leads.count == 0)
+        return false;
+    past_find_by_key(cascade->store, past->source, slice_of(""), PAST_TRUNCATE, &cascade->truncates,
+                     arena);
+    LIST_EACH (each, cascade->truncates.all) {
+        struct moment truncate = {each->row.stamp, each->row.commit};
+        if (truncate.stamp.upstream == past->row.stamp.upstream &&
+            stamp_is_truncated(&past->row.stamp, &truncate.stamp) &&
+            precedes(cascade->store, truncate, ending))
+            return true;
+    }
+    return false;
+}
+
 /* Whether a parent of the row has ended since. If so, lowers `ending` to the first time. */
 static bool has_lost_parent(struct cascade *cascade, const struct table *child, struct past *past,
                             struct arena *arena)
@@ -58,7 +77,8 @@ static bool has_lost_parent(struct cascade *cascade, const struct table *child, 
     LIST_EACH (parent, cascade->found.all) {
         if (!precedes(cascade->store, written, &parent->ending) ||
             (past->kind == PAST_REPLACED &&
-             !precedes(cascade->store, parent->ending, &past->replaced)))
+             !precedes(cascade->store, parent->ending, &past->replaced)) ||
+            was_truncated_before(cascade, past, &parent->ending, arena))
             continue;
         lost = true;
         if (child->on_delete == ON_DELETE_CASCADE &&
@@ -120,7 +140,9 @@ static struct past restore(struct cascade *cascade, struct slots *slots, struct 
     struct past original = cascade->found.all.items[0];
     past_drop(cascade->store, original.id);
     /* Unless something else has removed it since. */
-    if (original.ended ? !merge_is_truncated(slots, &original.row.stamp) : slot->row.values != NULL)
+    if (merge_is_hidden(slots, &original.row.stamp) ||
+        (original.ended ? !merge_is_truncated(slots, &original.row.stamp)
+                        : slot->row.values != NULL))
         slot_set_row(slots, slot, &original.row);
     return original;
 }
@@ -133,10 +155,11 @@ static struct past derive(struct cascade *cascade, struct slots *slots, struct s
     original.row = slot->row;
     original.row.commit = slot->row.commit ? slot->row.commit : cascade->store->commit;
     struct value *nulled = judge(cascade, &original, &slots->arena);
-    if (!original.ended && !nulled)
+    bool is_gone = original.ended || merge_is_hidden(slots, &original.row.stamp);
+    if (!is_gone && !nulled)
         return original;
     past_add(cascade->store, &original);
-    if (original.ended)
+    if (is_gone)
         slot->row = (struct row){0};
     else
         slot->row.values = nulled;
@@ -231,19 +254,39 @@ static void note_change(struct cascade *cascade, struct slots *slots, const stru
         note_replaced(cascade, slots, slot, change);
 }
 
+/* A row that is read from the source is newer than any truncate that has been read. */
+static enum outcome load_row(struct slots *slots, struct slot *slot, struct change *change,
+                             bool was_changed)
+{
+    struct row hidden = slot->row;
+    if (hidden.values && merge_is_hidden(slots, &hidden.stamp)) {
+        slot->row = (struct row){0};
+        slot->changed = was_changed;
+    }
+    enum outcome outcome = merge_change(slots, slot, change);
+    struct stamp *stamp = &slot->row.stamp;
+    if (!slot->row.values)
+        slot->row = hidden;
+    else if (merge_is_hidden(slots, stamp))
+        *stamp = slots->store->catalog.upstreams.items[stamp->upstream - 1].truncate;
+    return outcome;
+}
+
 enum outcome cascade_change(struct cascade *cascade, struct slots *slots, struct slot *slot,
                             struct change *change)
 {
     struct slot *other = change->other_key.size ? slots_get(slots, change->other_key) : NULL;
+    bool was_changed = slot->changed;
     struct past was = restore(cascade, slots, slot);
     struct past other_was = other ? restore(cascade, slots, other) : (struct past){0};
     if (slots->source->leads.count)
         note_change(cascade, slots, slot, change);
-    enum outcome outcome = merge_change(slots, slot, change);
+    enum outcome outcome = change->kind == CHANGE_LOAD ? load_row(slots, slot, change, was_changed)
+                                                       : merge_change(slots, slot, change);
     derive_again(cascade, slots, slot, &was, true);
     if (other)
         derive_again(cascade, slots, other, &other_was, true);
-    return outcome;
+    return merge_is_hidden(slots, &change->stamp) ? OUTCOME_STALE : outcome;
 }
 
 /* ---- Children whose parents' endings have changed ---- */
@@ -254,26 +297,57 @@ static void revisit(void *context, struct slots *slots, struct slot *slot)
     derive_again(context, slots, slot, &was, false);
 }
 
+static void judge_again(struct cascade *cascade, struct pasts *pasts, struct arena *arena)
+{
+    LIST_EACH (past, pasts->all) {
+        if (past->kind == PAST_ORIGINAL) {
+            finder_queue(cascade->finder, past->source, past->key);
+            continue;
+        }
+        struct past was = *past;
+        judge(cascade, past, arena);
+        if (end_alike(cascade->store, &was, past))
+            continue;
+        past_set_ending(cascade->store, past);
+        unsettle_children(cascade, past);
+    }
+}
+
 static void settle_value(struct cascade *cascade, const struct table *child, struct slice value)
 {
     struct arena arena = {0};
     struct pasts children = {0};
     finder_queue_linked(cascade->finder, child, value);
     past_find_children(cascade->store, child, value, &children, &arena);
-    LIST_EACH (past, children.all) {
-        if (past->kind == PAST_ORIGINAL) {
-            finder_queue(cascade->finder, past->source, past->key);
-            continue;
-        }
-        struct past was = *past;
-        judge(cascade, past, &arena);
-        if (end_alike(cascade->store, &was, past))
-            continue;
-        past_set_ending(cascade->store, past);
-        unsettle_children(cascade, past);
-    }
+    judge_again(cascade, &children, &arena);
     free(children.all.items);
     arena_free(&arena);
+}
+
+void cascade_hide(struct cascade *cascade, struct slots *slots, struct slot *slot)
+{
+    revisit(cascade, slots, slot);
+}
+
+void cascade_note_truncate(struct cascade *cascade, struct slots *slots,
+                           const struct stamp *truncate)
+{
+    if (!slots->source->follows.count || !slots->source->leads.count || !truncate->has_position)
+        return;
+    struct past note = {.kind = PAST_TRUNCATE,
+                        .source = slots->source,
+                        .key = slice_of(""),
+                        .row = {.values = slots_new_values(slots),
+                                .stamp = *truncate,
+                                .commit = cascade->store->commit}};
+    past_add(cascade->store, &note);
+    struct arena arena = {0};
+    struct pasts cascaded = {0};
+    past_find_cascaded(cascade->store, slots->source, &cascaded, &arena);
+    judge_again(cascade, &cascaded, &arena);
+    free(cascaded.all.items);
+    arena_free(&arena);
+    finder_revisit(cascade->finder, revisit, cascade);
 }
 
 void cascade_finish(struct cascade *cascade)

@@ -21,5 +21,10 @@ static inline bool cascade_concerns(const struct source *source)
 /* merge_change, for such a source. */
 enum outcome cascade_change(struct cascade *cascade, struct slots *slots, struct slot *slot,
                             struct change *change);
+/* merge_truncate, for a row that is hidden (merge_is_hidden). */
+void cascade_hide(struct cascade *cascade, struct slots *slots, struct slot *slot);
+/* Takes back the deletes that a truncate, once applied, shows to have found no row. */
+void cascade_note_truncate(struct cascade *cascade, struct slots *slots,
+                           const struct stamp *truncate);
 /* Carries the batch's deletes down. All sources must have been settled. */
 void cascade_finish(struct cascade *cascade);

@@ -108,7 +108,8 @@ static void apply_changes(struct finder *finder, struct slots *slots,
     copies_free(&copies);
 }
 
-static enum outcome apply_truncate(struct slots *slots, const struct stamp *truncate)
+static enum outcome apply_truncate(struct finder *finder, struct slots *slots,
+                                   const struct stamp *truncate)
 {
     struct store *store = slots->store;
     if (truncate->upstream != NO_UPSTREAM) {
@@ -122,7 +123,11 @@ static enum outcome apply_truncate(struct slots *slots, const struct stamp *trun
     struct tree *keys = tree_open(&store->db, &shape);
     for (bool more = tree_seek(keys, slice_of(""), 0); more; more = tree_next(keys)) {
         struct slice key = arena_copy(&slots->arena, tree_key(keys));
-        merge_truncate(slots, slots_get_in_order(slots, key), truncate);
+        struct slot *slot = slots_get_in_order(slots, key);
+        if (merge_is_hidden(slots, &slot->row.stamp))
+            cascade_hide(finder->cascade, slots, slot);
+        else
+            merge_truncate(slots, slot, truncate);
         finder_write_if_many(slots);
     }
     tree_close(keys);
@@ -143,8 +148,10 @@ int64_t finder_apply(struct finder *finder, struct batch *batch)
             struct slots *slots = finder_slots(finder, source);
             apply_changes(finder, slots, part, outcomes);
             sorter_free(&part->changes);
-            if (part->truncates)
-                outcomes[apply_truncate(slots, &part->truncate)]++;
+            if (part->truncates) {
+                outcomes[apply_truncate(finder, slots, &part->truncate)]++;
+                cascade_note_truncate(finder->cascade, slots, &part->truncate);
+            }
             routing_settle(finder->routing, source);
         }
         counts_add(counts, COUNT_CHANGES, source->id,

@@ -15,6 +15,13 @@ bool merge_is_truncated(const struct slots *slots, const struct stamp *stamp)
     return upstream->truncated && stamp_is_truncated(stamp, &upstream->truncate);
 }
 
+bool merge_is_hidden(const struct slots *slots, const struct stamp *stamp)
+{
+    return slots->source->follows.count && slots->source->leads.count && stamp->has_position &&
+           merge_is_truncated(slots, stamp) &&
+           slots->store->catalog.upstreams.items[stamp->upstream - 1].truncate.has_position;
+}
+
 /* Another shard's delete says nothing of this one's row. */
 static bool is_superseded(const struct slot *slot, const struct stamp *retried)
 {
@@ -29,7 +36,8 @@ static bool is_superseded(const struct slot *slot, const struct stamp *retried)
 static bool is_stale(const struct slots *slots, const struct slot *slot, const struct stamp *stamp)
 {
     const struct stamp *last = slot_last_change(slot, stamp->upstream);
-    return (last && stamp_is_stale(stamp, last)) || merge_is_truncated(slots, stamp) ||
+    return (last && stamp_is_stale(stamp, last)) ||
+           (merge_is_truncated(slots, stamp) && !merge_is_hidden(slots, stamp)) ||
            (stamp->retried && is_superseded(slot, stamp));
 }
 
@@ -220,13 +228,15 @@ static enum outcome enter_key(struct slots *slots, struct slot *slot, struct cha
         return OUTCOME_STALE;
     }
     bool displaces = holds_older_row(slot, &change->stamp);
-    if (displaces)
+    /* MySQL never lets two rows share a key, so that row went with a parent, and will not move. */
+    bool sets_aside = displaces && slots->source->follows.count == 0;
+    if (sets_aside)
         slots_put_aside(slots, slot->key, no_key, &slot->row);
     /* A row here that is not older is this very one: the change is being sent again. */
-    else if (row_in(slot) && (!moving || borrowing))
+    if (!displaces && row_in(slot) && (!moving || borrowing))
         moving = row_in(slot), borrowing = false;
     struct row row = merged_row(slots, change, moving, borrowing);
-    row.has_aside = displaces;
+    row.has_aside = sets_aside;
     put_row(slots, slot, row);
     return OUTCOME_APPLIED;
 }

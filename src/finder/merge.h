@@ -18,3 +18,6 @@ void merge_truncate(struct slots *slots, struct slot *slot, const struct stamp *
 void merge_removal(struct slots *slots, struct slot *slot);
 /* Whether a truncate has covered a change with that stamp. */
 bool merge_is_truncated(const struct slots *slots, const struct stamp *stamp);
+/* Whether it has, and the row is to be merged and kept out of sight all the same: a delete that
+ * came before the truncate may yet have to pass through it. See cascade.h. */
+bool merge_is_hidden(const struct slots *slots, const struct stamp *stamp);

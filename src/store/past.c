@@ -112,6 +112,16 @@ void past_find_by_key(struct store *store, const struct source *source, struct s
              found, arena);
 }
 
+void past_find_cascaded(struct store *store, const struct source *source, struct pasts *found,
+                        struct arena *arena)
+{
+    read_all(store,
+             db_query(&store->db,
+                      SELECT_PAST "WHERE source = ? AND kind != ? AND ending IS NOT NULL", "ii",
+                      (int64_t)source->id, (int64_t)PAST_DELETED),
+             found, arena);
+}
+
 void past_find_parents(struct store *store, const struct table *child, struct slice value,
                        struct pasts *found, struct arena *arena)
 {

@@ -16,6 +16,7 @@ enum past_kind {
     PAST_DELETED,  /* by a message */
     PAST_REPLACED, /* by a later row of the same key, with no delete between */
     PAST_ORIGINAL, /* as its messages left it, before a parent's delete removed or changed it */
+    PAST_TRUNCATE, /* no row and no key: only the truncate's stamp */
 };
 
 struct past {
@@ -44,6 +45,9 @@ void past_forget(struct db *db, int64_t before_ms, int64_t most);
 /* Each of these replaces `found`, whose bytes last as long as `arena`. */
 void past_find_by_key(struct store *store, const struct source *source, struct slice key,
                       enum past_kind kind, struct pasts *found, struct arena *arena);
+/* Those that ended with a parent. */
+void past_find_cascaded(struct store *store, const struct source *source, struct pasts *found,
+                        struct arena *arena);
 /* Parents of `child` that had this value and have ended. */
 void past_find_parents(struct store *store, const struct table *child, struct slice value,
                        struct pasts *found, struct arena *arena);

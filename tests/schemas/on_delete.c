@@ -112,6 +112,29 @@ TEST(a_truncate_also_covers_rows_that_a_cascade_took)
     expect_no_rows("line");
 }
 
+TEST(a_key_change_onto_a_key_that_a_cascade_freed_can_move_on)
+{
+    open_shop_with("cascade");
+    INSERT("customer", "id:2");
+    INSERT("orders", "id:11, customer_id:2");
+    DELETE("customer", "id:1", .at = 50);
+    DELETE("orders", "id:11", .at = 60, .new_key = "id:10");
+    INSERT("orders", "id:10, customer_id:2", .at = 60, .old_key = "id:11");
+    DELETE("orders", "id:10", .at = 70, .new_key = "id:12");
+    INSERT("orders", "id:12, customer_id:2", .at = 70, .old_key = "id:10");
+    replay();
+    EXPECT_ROWS("Order.orders", "id", "12: 12");
+}
+
+TEST(a_delete_passes_through_rows_whose_later_truncate_was_read_first)
+{
+    open_shop_with("cascade");
+    TRUNCATE("orders", .at = 60);
+    DELETE("customer", "id:1", .at = 50);
+    replay();
+    expect_count("Customer.line", "orphans", 0);
+}
+
 TEST(a_key_column_cannot_be_set_to_null)
 {
     write_customer_staging("<table name='customer' key='id'><table name='detail' key='id'>"

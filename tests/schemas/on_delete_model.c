@@ -85,7 +85,16 @@ static void run_statement(database *data)
     row *values = &data->rows[table][key];
     int choice = random_below(8);
     data->at++;
-    if (values->present && choice < 2) {
+    if (random_below(25) == 0) {
+        /* With foreign keys switched off, so its children stay. */
+        partition_log *log = &data->logs[table * PARTITIONS + key % PARTITIONS];
+        log->changes[log->count++] = (change){.op = 't',
+                                              .table = format("t%d", table),
+                                              .at = data->at,
+                                              .partition = key % PARTITIONS};
+        for (int each = 0; each < KEYS; each++)
+            data->rows[table][each].present = false;
+    } else if (values->present && choice < 2) {
         log_change(data, 'd', table, key, (change){0});
         delete_silently(data, table, key);
     } else if (values->present && choice == 2) {
