@@ -60,21 +60,18 @@ static bool open_backup(struct db *db, const char *path, struct error *error)
     db->path = path;
     int64_t application = pragma_integer(db, "PRAGMA application_id");
     int64_t format = pragma_integer(db, "PRAGMA user_version");
-    if (sqlite3_errcode(db->handle) == SQLITE_CORRUPT)
+    sqlite3_stmt *check = db_query(db, "PRAGMA quick_check(1)", "");
+    bool is_sound = application == STORE_APPLICATION_ID && db_step(db, check) &&
+                    strcmp(db_column_text(check, 0), "ok") == 0;
+    sqlite3_reset(check);
+    if (!is_sound &&
+        (application == STORE_APPLICATION_ID || sqlite3_errcode(db->handle) == SQLITE_CORRUPT))
         return FAIL(error, "%s is damaged or cut short; use another backup", path);
     if (application != STORE_APPLICATION_ID)
         return FAIL(error, "%s is not a file that iidfinder backup wrote, or cannot be read", path);
     return format == STORE_FORMAT ||
            FAIL(error, "%s has store format %lld, and this iidfinder knows format %d", path,
                 (long long)format, STORE_FORMAT);
-}
-
-static void check_pages(struct db *copy, const char *path, struct error *error)
-{
-    sqlite3_stmt *check = db_query(copy, "PRAGMA quick_check(1)", "");
-    if (!db_step(copy, check) || strcmp(db_column_text(check, 0), "ok") != 0)
-        error_set(error, STATUS_FAILED, "%s is damaged; use another backup", path);
-    sqlite3_reset(check);
 }
 
 static bool make_folder(const char *folder, struct error *error)
@@ -89,8 +86,8 @@ bool backup_restore(struct backup *backup, struct error *error)
     struct new_file file = {0};
     const char *path = arena_format(&from.arena, "%s/store.db", backup->folder);
     if (open_backup(&from, backup->path, error) && make_folder(backup->folder, error) &&
-        new_file_start(&file, path, error) && copy_pages(backup, &from, &file.db, error))
-        check_pages(&file.db, backup->path, error);
+        new_file_start(&file, path, error))
+        copy_pages(backup, &from, &file.db, error);
     bool restored = new_file_finish(&file, error);
     db_close(&from);
     return restored;
