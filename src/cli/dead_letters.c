@@ -51,7 +51,8 @@ static struct letter_filter filter_of(const struct settings *settings)
 static bool read_id(const char *text, int64_t *id, struct error *error)
 {
     return (number_parse_integer(slice_of(text), id) && *id > 0) ||
-           FAIL_USAGE(error, "\"%s\" is not a dead letter's id; dead-letters list gives them", text);
+           FAIL_USAGE(error, "\"%s\" is not a dead letter's id; dead-letters list gives them",
+                      text);
 }
 
 /* ---- list ---- */
@@ -89,7 +90,8 @@ static void print_letters(struct letter_walk *walk, int64_t limit, bool as_json)
 {
     struct buffer out = {0};
     while (!walk->ended && limit > 0 && !ferror(stdout)) {
-        for (out.size = 0; out.size < PRINTED_AT_ONCE && limit > 0 && letter_walk_next(walk); limit--)
+        for (out.size = 0; out.size < PRINTED_AT_ONCE && limit > 0 && letter_walk_next(walk);
+             limit--)
             add_letter(&out, &walk->at, as_json);
         letter_walk_pause(walk);
         fputs(buffer_text(&out), stdout);
@@ -101,7 +103,7 @@ static int commonest_first(const void *left, const void *right)
 {
     const struct tally *first = *(struct tally *const *)left;
     const struct tally *second = *(struct tally *const *)right;
-    return first->messages == second->messages ? strcmp(first->what, second->what)
+    return first->messages == second->messages  ? strcmp(first->what, second->what)
            : first->messages > second->messages ? -1
                                                 : 1;
 }
@@ -155,7 +157,8 @@ static const struct command list_command = {
 /* ---- show ---- */
 
 static const struct option_set show_options = {
-    OPTION_SET({"raw", NULL, OPTION_SWITCH, .help = "print only the message's value, byte for byte"}),
+    OPTION_SET(
+        {"raw", NULL, OPTION_SWITCH, .help = "print only the message's value, byte for byte"}),
     .size = sizeof(bool)};
 
 static void print_bytes(struct buffer *line, const char *label, struct slice bytes)
@@ -279,9 +282,11 @@ static bool change_letters(const struct settings *settings, struct changing *cha
                            struct error *error)
 {
     struct store *store = store_open_reader(settings->store, error);
-    struct staging *given = store && settings->staging ? staging_load(settings->staging, error) : NULL;
+    struct staging *given =
+        store && settings->staging ? staging_load(settings->staging, error) : NULL;
     changing->request.filter = filter_of(settings);
-    if (store && !error->status && check_choice(settings, store, &changing->request.filter, error)) {
+    if (store && !error->status &&
+        check_choice(settings, store, &changing->request.filter, error)) {
         struct writer *writer = writer_open(settings, given ? given : store->staging);
         if (settings->operands.count == 0)
             change_range(writer, changing, 0, counts_get(&store->db, COUNT_LETTER_IDS, 0), error);
@@ -307,7 +312,7 @@ static const struct option_set retry_options = {
                {"topic", "NAME", OPTION_TEXT, offsetof(struct retrying, topic),
                 .help = "the topic of lines that do not name one"},
                {"force", NULL, OPTION_SWITCH, offsetof(struct retrying, force),
-                .help = "even those older than the store's memory of deletes"}),
+                .help = "even where it could bring back a deleted row"}),
     .size = sizeof(struct retrying)};
 
 static bool read_correction(const struct settings *settings, const char *path, struct buffer *text,
@@ -329,8 +334,8 @@ static void retry(const struct settings *settings, struct error *error)
                                 .request = {.topic = retrying->topic, .force = retrying->force}};
     const struct letter_outcome *outcome = &changing.outcome;
     struct buffer text = {0};
-    bool done = (!retrying->with ||
-                 read_correction(settings, retrying->with, &text, &changing.request.value, error)) &&
+    bool done = (!retrying->with || read_correction(settings, retrying->with, &text,
+                                                    &changing.request.value, error)) &&
                 change_letters(settings, &changing, error);
     buffer_free(&text);
     if (done || outcome->removed)
@@ -349,13 +354,15 @@ static const struct command retry_command = {
     .usage = "--store DIR (ID... | FILTER... | --all)",
     .summary = "Apply them again, without overwriting any newer change",
     .details =
-        "A letter that is applied is removed. One that still fails stays, with its new reason, and\n"
-        "the exit status is 3. A running consumer does the work, with its own staging and settings.\n\n"
+        "A letter that is applied is removed. One that still fails stays, with its new reason, "
+        "and\n"
+        "the exit status is 3. A running consumer does the work, with its own staging and "
+        "settings.\n\n"
         "Examples:\n"
         "  iidfinder dead-letters retry --store store --reason 'size limit' --max-message-mb 64\n"
         "  iidfinder dead-letters retry --store store 12 --with message.json\n",
     .options = OPTIONS(&staging_options, &store_options, &filter_options, &all_options,
-                       &retry_options, &engine_options, &source_options),
+                       &retry_options, &engine_options, &registry_options, &source_options),
     .needs_store = true,
     .most_operands = SIZE_MAX,
     .run = retry,

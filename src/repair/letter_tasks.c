@@ -1,9 +1,10 @@
-/* A retried change has its letter's place among arrivals (see stamp_supersedes), so it yields to all
- * that came after it. A letter is applied whole, in the commit that removes it, or not at all. */
+/* A retried change has its letter's place among arrivals (see stamp_supersedes), so it yields to
+ * all that came after it. A letter is applied whole, in the commit that removes it, or not at all.
+ */
 #include "repair/letter_tasks.h"
 
-#include "decode/decoder.h"
 #include "engine/engine.h"
+#include "repair/redecode.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,8 +16,8 @@ enum {
 
 struct attempt {
     struct kept_letter kept;
-    const char *refusal; /* why it stays as it is */
-    const char *problem; /* why it stays, as its new reason */
+    const char *why; /* it stays, or NULL */
+    bool is_new_reason;
 };
 
 struct letter_task {
@@ -25,7 +26,6 @@ struct letter_task {
     struct letter_outcome outcome;
     int64_t stale_before;
     LIST(struct attempt) attempts;
-    LIST(struct header) headers;
     struct arena arena;
 };
 
@@ -83,64 +83,24 @@ void letter_outcome_add(struct letter_outcome *outcome, struct slice answer)
         snprintf(outcome->why, sizeof outcome->why, "%s", take_string(&answer));
 }
 
-/* ---- Decoding again, on the reading thread ---- */
-
-static size_t count_changes(const struct batch *batch)
-{
-    size_t count = 0;
-    for (size_t source = 0; source < batch->source_count; source++)
-        count += batch->sources[source].changes.entries.count + batch->sources[source].truncates;
-    return count;
-}
-
-static void decode_again(struct letter_task *self, struct attempt *attempt, struct engine *engine)
-{
-    const struct dead_letter *letter = &attempt->kept.letter;
-    self->headers.count = 0;
-    for (struct slice rest = letter->headers; rest.size > 1;) {
-        struct slice name = letter_take_header_part(&rest, &self->arena);
-        struct slice value = letter_take_header_part(&rest, &self->arena);
-        LIST_ADD(self->headers, (struct header){name, value});
-    }
-    /* Not the real one, whose offsets and last delete must stay as they are. */
-    struct partition partition = {.topic = letter->topic, .number = letter->partition};
-    struct record record = {
-        .topic = letter->topic ? letter->topic : self->request.topic,
-        .partition = letter->partition == NO_PARTITION ? NULL : &partition,
-        .offset = letter->offset,
-        .file = letter->origin,
-        .letter = attempt->kept.id,
-        .key = letter->key,
-        .value = self->request.value.data ? self->request.value : letter->value,
-        .headers = self->headers.items,
-        .header_count = self->headers.count,
-    };
-    const char *problem = decoder_read(engine->decoder, &record, engine->batch);
-    if (problem) {
-        bool is_own = !self->request.value.data && !decoder_may_retry(engine->decoder);
-        *(is_own ? &attempt->problem : &attempt->refusal) =
-            arena_copy(&self->arena, slice_of(problem)).data;
-        return;
-    }
-    size_t changes = count_changes(engine->batch);
-    decoder_accept(engine->decoder, &record, engine->batch);
-    if (count_changes(engine->batch) == changes)
-        attempt->refusal = "it can be read, but changes no table of staging.xml; drop it if that is right";
-}
+/* ---- On the reading thread ---- */
 
 static void gather(struct task *task, struct engine *engine)
 {
     struct letter_task *self = (struct letter_task *)task;
+    struct redecoder redecoder = {
+        .engine = engine, .request = &self->request, .arena = &self->arena};
     for (size_t index = 0; index < self->attempts.count; index++) {
         struct attempt *attempt = &self->attempts.items[index];
-        if (!attempt->refusal)
-            decode_again(self, attempt, engine);
+        if (!attempt->why)
+            attempt->why = redecode(&redecoder, &attempt->kept, &attempt->is_new_reason);
         if (engine->batch->closed) {
             self->attempts.count = index + 1;
             self->outcome.after = attempt->kept.id;
             self->outcome.ended = false;
         }
     }
+    redecoder_free(&redecoder);
 }
 
 /* ---- On the writer's thread ---- */
@@ -151,14 +111,13 @@ static bool settle(struct task *task, struct engine *engine)
     struct letter_outcome *outcome = &self->outcome;
     struct store *store = engine->store;
     LIST_EACH (attempt, self->attempts) {
-        const char *why = attempt->problem ? attempt->problem : attempt->refusal;
-        if (!why)
+        if (!attempt->why)
             outcome->removed += letter_remove(store, attempt->kept.id);
         else if (outcome->stayed++ == 0)
             snprintf(outcome->why, sizeof outcome->why, "%" PRId64 " (%s): %s", attempt->kept.id,
-                     attempt->kept.letter.origin, why);
-        if (attempt->problem && strcmp(attempt->problem, attempt->kept.letter.reason) != 0)
-            letter_set_reason(store, attempt->kept.id, attempt->problem);
+                     attempt->kept.letter.origin, attempt->why);
+        if (attempt->is_new_reason && strcmp(attempt->why, attempt->kept.letter.reason) != 0)
+            letter_set_reason(store, attempt->kept.id, attempt->why);
     }
     outcome->stale = counts_get(&store->db, COUNT_STALE_RETRIES, 0) - self->stale_before;
     pack_outcome(&task->answer, outcome);
@@ -169,7 +128,6 @@ static void clean_up(struct task *task)
 {
     struct letter_task *self = (struct letter_task *)task;
     free(self->attempts.items);
-    free(self->headers.items);
     arena_free(&self->arena);
 }
 
@@ -183,10 +141,10 @@ static void prepare_retry(struct letter_task *self, struct attempt *attempt, int
         *bytes[index] = arena_copy(&self->arena, *bytes[index]);
     }
     if (letter->damaged && !self->request.value.data)
-        attempt->refusal = "the whole message was not kept; give it with --with FILE";
+        attempt->why = "the whole message was not kept; give it with --with FILE";
     else if (attempt->kept.at_ms < forgotten_ms && !self->request.force)
-        attempt->refusal = "deletes that came after it are no longer remembered, so it could bring "
-                           "back a deleted row; check that, then give --force";
+        attempt->why = "deletes that came after it are no longer remembered, so it could bring "
+                       "back a deleted row; check that, then give --force";
 }
 
 static struct task *open_page(struct engine *engine, struct slice request, bool retries)

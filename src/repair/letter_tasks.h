@@ -1,16 +1,9 @@
-/* Retrying and dropping dead letters. Each task takes one page, so that the stream never waits long. */
+/* Retrying and dropping dead letters. Each task takes one page, so that the stream never waits
+ * long. */
 #pragma once
 
 #include "engine/task.h"
-#include "store/letters.h"
-
-struct letter_request {
-    struct letter_filter filter;
-    /* Of a retry. */
-    const char *topic;  /* for letters that have none, or NULL */
-    struct slice value; /* in place of the letter's own, or none */
-    bool force;         /* even if a later delete may have been forgotten */
-};
+#include "repair/redecode.h"
 
 struct letter_outcome {
     int64_t after; /* for the next page's filter */

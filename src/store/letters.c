@@ -70,8 +70,9 @@ static struct slice bytes_or_none(sqlite3_stmt *query, int column)
 void letter_walk_read_bytes(struct letter_walk *walk)
 {
     sqlite3_reset(walk->bytes);
-    walk->bytes = db_query(walk->db, "SELECT headers, key, value, damaged FROM _dead_letter WHERE id = ?",
-                           "i", walk->at.id);
+    walk->bytes =
+        db_query(walk->db, "SELECT headers, key, value, damaged FROM _dead_letter WHERE id = ?",
+                 "i", walk->at.id);
     if (!db_step(walk->db, walk->bytes))
         return;
     walk->at.letter.headers = bytes_or_none(walk->bytes, 0);
@@ -97,28 +98,6 @@ void letter_walk_pause(struct letter_walk *walk)
     sqlite3_reset(walk->bytes);
     walk->query = walk->bytes = NULL;
     walk->looked_at = 0;
-}
-
-/* They are as json_write_string wrote them, but need not be UTF-8, so no JSON parser will do. */
-struct slice letter_take_header_part(struct slice *headers, struct arena *arena)
-{
-    take_byte(headers); /* a bracket or a comma */
-    if (take_byte(headers) != '"') {
-        take_bytes(headers, strlen("ull"));
-        return (struct slice){0};
-    }
-    struct buffer bytes = {0};
-    for (unsigned byte; headers->size && (byte = take_byte(headers)) != '"';) {
-        unsigned escaped = byte == '\\' ? take_byte(headers) : 0;
-        if (escaped == 'u')
-            byte = (unsigned)strtoul(arena_copy(arena, take_bytes(headers, 4)).data, NULL, 16);
-        else if (escaped)
-            byte = escaped == 'n' ? '\n' : escaped;
-        buffer_add_byte(&bytes, byte);
-    }
-    struct slice part = arena_copy(arena, buffer_slice(&bytes));
-    buffer_free(&bytes);
-    return part;
 }
 
 bool letter_remove(struct store *store, int64_t id)

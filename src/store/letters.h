@@ -36,9 +36,6 @@ bool letter_walk_find(struct letter_walk *walk, int64_t id, struct error *error)
 /* Lets go of the cursor. The walk can go on afterwards. */
 void letter_walk_pause(struct letter_walk *walk);
 
-/* Consumes a name or a value from a letter's headers, which are done when one byte is left. */
-struct slice letter_take_header_part(struct slice *headers, struct arena *arena);
-
 /* Inside the writer's transaction. Whether it was there. */
 bool letter_remove(struct store *store, int64_t id);
 void letter_set_reason(struct store *store, int64_t id, const char *reason);

@@ -1,0 +1,124 @@
+#include "repair/redecode.h"
+
+#include "base/base64.h"
+#include "base/clock.h"
+#include "batch/change.h"
+#include "decode/decoder.h"
+#include "engine/engine.h"
+
+#include <unistd.h>
+
+enum {
+    SCHEMA_PAUSE_US = 1000,
+    MOST_SCHEMA_WAIT_MS = 10000, /* for a whole page of letters */
+};
+
+void redecoder_free(struct redecoder *self)
+{
+    json_parser_free(self->parser);
+    free(self->headers.items);
+}
+
+static bool read_headers(struct redecoder *self, struct slice text)
+{
+    self->headers.count = 0;
+    if (text.size == 0)
+        return true;
+    self->parser = self->parser ? self->parser : json_parser_new();
+    const char *problem;
+    const struct json *list = json_parse(self->parser, text, &problem);
+    if (!list)
+        return false;
+    const struct json *name = NULL;
+    JSON_EACH (node, list) {
+        struct slice value = node->kind == JSON_STRING ? node->text : (struct slice){0};
+        if (node->kind == JSON_OBJECT)
+            value = base64_decode(self->arena, json_get_text(node, "base64"));
+        if (name)
+            LIST_ADD(self->headers, (struct header){name->text, value});
+        name = name ? NULL : node;
+    }
+    return true;
+}
+
+/* Waits for a Schema Registry's answer, but not through an outage. */
+static const char *read_record(struct redecoder *self, const struct record *record)
+{
+    struct engine *engine = self->engine;
+    for (;;) {
+        int64_t started_ms = clock_steady_ms();
+        const char *problem = decoder_read(engine->decoder, record, engine->batch);
+        if (!problem || !decoder_may_retry(engine->decoder))
+            return problem;
+        if (!registry_ok(engine->registry, &self->registry_problem) ||
+            self->registry_problem.status)
+            return self->registry_problem.message;
+        const char *outage = registry_outage(engine->registry);
+        if (outage || self->waited_ms >= MOST_SCHEMA_WAIT_MS)
+            return outage ? outage : problem;
+        usleep(SCHEMA_PAUSE_US);
+        self->waited_ms += clock_steady_ms() - started_ms;
+    }
+}
+
+static size_t count_changes(const struct batch *batch)
+{
+    size_t count = 0;
+    for (size_t source = 0; source < batch->source_count; source++)
+        count += batch->sources[source].changes.entries.count + batch->sources[source].truncates;
+    return count;
+}
+
+/* Such a row may have been added already, or deleted since, and nothing would show it. */
+static bool lacks_key_and_position(struct engine *engine, const struct record *record)
+{
+    struct batch *trial = NULL;
+    bool lacks = false;
+    LIST_EACH (source, engine->staging->sources) {
+        if (!(*source)->keyless)
+            continue;
+        if (!trial)
+            decoder_accept(engine->decoder, record, trial = batch_new(engine->batch->source_count));
+        const struct sorter *changes = &trial->sources[(*source)->id].changes;
+        struct change change = {.stamp.has_position = true};
+        if (changes->entries.count)
+            change_unpack(sorter_payload(changes, 0), &change, 0);
+        lacks |= !change.stamp.has_position;
+    }
+    batch_free(trial);
+    return lacks;
+}
+
+const char *redecode(struct redecoder *self, const struct kept_letter *kept, bool *is_its_fault)
+{
+    const struct letter_request *request = self->request;
+    const struct dead_letter *letter = &kept->letter;
+    struct engine *engine = self->engine;
+    if (!read_headers(self, letter->headers))
+        return "a header's name is not UTF-8";
+    /* Not the real one, whose offsets and last delete must stay as they are. */
+    struct partition partition = {.topic = letter->topic, .number = letter->partition};
+    struct record record = {
+        .topic = letter->topic ? letter->topic : request->topic,
+        .partition = letter->partition == NO_PARTITION ? NULL : &partition,
+        .offset = letter->offset,
+        .file = letter->origin,
+        .letter = kept->id,
+        .key = letter->key,
+        .value = request->value.data ? request->value : letter->value,
+        .headers = self->headers.items,
+        .header_count = self->headers.count,
+    };
+    const char *problem = read_record(self, &record);
+    *is_its_fault = problem && !request->value.data && !decoder_may_retry(engine->decoder);
+    if (problem)
+        return arena_copy(self->arena, slice_of(problem)).data;
+    if (!request->force && lacks_key_and_position(engine, &record))
+        return "its rows have neither a key nor a position, so they could be added twice or after "
+               "their delete; check that, then give --force";
+    size_t changes = count_changes(engine->batch);
+    decoder_accept(engine->decoder, &record, engine->batch);
+    return count_changes(engine->batch) > changes
+               ? NULL
+               : "it can be read, but changes no table of staging.xml; drop it if that is right";
+}
