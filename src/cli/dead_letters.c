@@ -117,8 +117,10 @@ static void print_reasons(struct letter_walk *walk, int64_t limit, bool as_json)
             tallies_add(&reasons, walk->at.letter.reason, 1);
     if (reasons.all.items)
         qsort(reasons.all.items, reasons.all.count, sizeof(struct tally *), commonest_first);
-    for (size_t index = 0; index < reasons.all.count && limit-- > 0; index++) {
-        const struct tally *tally = reasons.all.items[index];
+    if ((int64_t)reasons.all.count > limit)
+        reasons.all.count = (size_t)limit;
+    LIST_EACH (each, reasons.all) {
+        const struct tally *tally = *each;
         if (as_json)
             dead_letters_write_reason(&line, tally);
         else

@@ -116,7 +116,8 @@ static bool settle(struct task *task, struct engine *engine)
         else if (outcome->stayed++ == 0)
             snprintf(outcome->why, sizeof outcome->why, "%" PRId64 " (%s): %s", attempt->kept.id,
                      attempt->kept.letter.origin, attempt->why);
-        if (attempt->is_new_reason && strcmp(attempt->why, attempt->kept.letter.reason) != 0)
+        if (attempt->why && attempt->is_new_reason &&
+            strcmp(attempt->why, attempt->kept.letter.reason) != 0)
             letter_set_reason(store, attempt->kept.id, attempt->why);
     }
     outcome->stale = counts_get(&store->db, COUNT_STALE_RETRIES, 0) - self->stale_before;

@@ -9,3 +9,8 @@ target_sources(test_repair_logs PRIVATE ../sync/source_shop.c ../sync/database_s
 add_test(NAME repair_operations_page
     COMMAND ${PROJECT_SOURCE_DIR}/tests/sync/check_example ${PROJECT_BINARY_DIR}
             ${PROJECT_SOURCE_DIR}/staging/shop ${PROJECT_SOURCE_DIR}/docs/operations.md)
+
+add_test(NAME repair_avro_retries COMMAND ${SYSTEM_PYTHON} -B -m unittest test_retries
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/formats/avro_suite)
+set_tests_properties(repair_avro_retries PROPERTIES
+    ENVIRONMENT IIDFINDER_PROGRAM=$<TARGET_FILE:iidfinder>)

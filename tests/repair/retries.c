@@ -175,3 +175,33 @@ TEST(a_letter_whose_value_was_not_kept_is_not_taken_for_a_tombstone)
     expect_contains(RETRY(EXIT_DEAD_LETTERS, "1").errors, "was not kept");
     EXPECT_ROWS("customer", "id", "1: 1");
 }
+
+TEST(an_overtaken_delete_does_not_cascade_to_later_children)
+{
+    write_customer_staging(
+        "<table name='customer' key='id'><table name='orders' key='id'>"
+        "<link column='customer_id' parent='id' onDelete='cascade'/></table></table>");
+    INSERT("customer", "id:1", .position = no_position, .second = 1);
+    INSERT("orders", "id:10, customer_id:1", .position = no_position, .second = 1);
+    SPOIL('d', "customer", .before = "id:1", .position = no_position, .second = 1);
+    INSERT("customer", "id:1", .position = no_position, .second = 1);
+    INSERT("orders", "id:11, customer_id:1", .position = no_position, .second = 1);
+    replay_with_dead_letters(1);
+    mend_and_retry_all();
+    EXPECT_ROWS("orders", "id", "1: 11");
+}
+
+TEST(a_row_with_no_key_needs_a_position_or_force)
+{
+    write_customer_staging("<table name='customer' key='id'><table name='visit' key='*'>"
+                           "<link column='customer_id' parent='id'/></table></table>");
+    INSERT("customer", "id:1");
+    SPOIL('c', "visit", .after = "customer_id:1, n:1");
+    SPOIL('c', "visit", .after = "customer_id:1, n:2", .position = no_position);
+    replay_with_dead_letters(2);
+    mend("true");
+    expect_contains(RETRY(EXIT_DEAD_LETTERS, "--all").errors, "neither a key nor a position");
+    EXPECT_ROWS("visit", "n", "1: 1");
+    RETRY(EXIT_DONE, "--all", "--force");
+    EXPECT_ROWS("visit", "n", "1: 1", "1: 2");
+}
