@@ -43,6 +43,9 @@ static bool precedes(const struct store *store, struct moment first, const struc
     }
     if (first.stamp.has_time && other->has_time && first.stamp.time_ms != other->time_ms)
         return first.stamp.time_ms < other->time_ms;
+    /* A retried dead letter is last among the changes that have as many letters before them. */
+    if (first.stamp.retried || other->retried)
+        return first.stamp.letters_before + first.stamp.retried <= other->letters_before;
     return first.commit <= second->commit;
 }
 
