@@ -18,7 +18,7 @@ struct load_settings {
 
 #define LOAD(member) offsetof(struct load_settings, member)
 
-static const char *const null_styles[] = {"auto", "empty", "NULL", "\\N", NULL};
+static const char *const null_styles[] = {"auto", "empty", "NULL", "\\N", "\"\"", NULL};
 
 static const struct option_set load_options = {
     OPTION_SET({"csv", "PATH", OPTION_PATH, LOAD(csv),
@@ -26,7 +26,7 @@ static const struct option_set load_options = {
                {"encoding", "NAME", OPTION_TEXT, LOAD(reading.encoding),
                 .help = "of files with no byte order mark (default: UTF-8)"},
                {"null", "TEXT", OPTION_CHOICE, LOAD(reading.null_style),
-                .help = "how files write no value: auto (default), empty, NULL or \\N",
+                .help = "how files write no value: auto (default), empty, NULL, \\N or \"\"",
                 .words = null_styles},
                {"decimal-comma", NULL, OPTION_SWITCH, LOAD(reading.decimal_comma),
                 .help = "files write 19.90 as 19,90"},

@@ -74,13 +74,14 @@ static const char *read_number(struct slice text, enum type_kind kind, bool deci
         return kind != TYPE_INTEGER && IS_ONE_OF(text, "NaN", "Infinity", "-Infinity")
                    ? NULL
                    : "is not a plain number";
-    if (value->kind == VALUE_TEXT)
-        value->kind = VALUE_FRACTION;
-    struct value whole = *value;
-    if (kind == TYPE_INTEGER)
-        number_make_canonical(&whole, arena);
-    bool has_fraction = whole.kind == VALUE_FRACTION && memchr(whole.data, '.', whole.size);
-    return kind == TYPE_INTEGER && has_fraction ? "is not a whole number" : NULL;
+    if (kind == TYPE_INTEGER) {
+        number_make_canonical(value, arena);
+        if (value_has_bytes(value) && memchr(value->data, '.', value->size))
+            return "is not a whole number";
+    }
+    if (value->kind != VALUE_INTEGER)
+        *value = value_of_bytes(VALUE_FRACTION, text); /* the decoder reads the digits as written */
+    return NULL;
 }
 
 /* 7 and "7" are one key, so that much needs no type. But 7.0 is that key and "7.0" is not. */
@@ -139,7 +140,7 @@ static int take_number(struct slice *text, size_t least, size_t most)
 }
 
 /* Only with the year first, as nothing tells 01/02 from 02/01. */
-static bool take_date(struct slice *text, int64_t *seconds, struct arena *arena)
+static bool take_date(struct slice *text, int64_t *seconds)
 {
     int year = take_number(text, 4, 4);
     int month = take(text, "-/.") ? take_number(text, 1, 2) : -1;
@@ -148,7 +149,12 @@ static bool take_date(struct slice *text, int64_t *seconds, struct arena *arena)
         return false;
     bool is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
     int days = month == 2 ? 28 + is_leap : 30 + (month + month / 8) % 2;
-    const char *midnight = arena_format(arena, "%04d-%02d-%02d 00:00:00", year, month, day);
+    char midnight[] = "0000-00-00 00:00:00";
+    for (int place = 9, digits = (year * 100 + month) * 100 + day; place >= 0; place--)
+        if (midnight[place] != '-') {
+            midnight[place] = (char)('0' + digits % 10);
+            digits /= 10;
+        }
     bool valid = day <= days && calendar_parse_ms(slice_of(midnight), seconds);
     *seconds /= 1000;
     return valid;
@@ -200,7 +206,7 @@ static const char *read_calendar(struct slice text, enum type_kind kind, struct 
     bool negative = kind == TYPE_TIME && take(&text, "-");
     bool valid = kind == TYPE_TIME
                      ? take_time(&text, MOST_HOURS, &seconds, &fraction)
-                     : take_date(&text, &seconds, arena) &&
+                     : take_date(&text, &seconds) &&
                            (!take(&text, "T ") || take_time(&text, 23, &seconds, &fraction));
     bool is_zoned = valid && text.size && kind == TYPE_TIMESTAMP;
     if (!valid || (is_zoned && !take_zone(&text, &seconds)) || text.size ||
@@ -211,9 +217,10 @@ static const char *read_calendar(struct slice text, enum type_kind kind, struct 
     struct type in_seconds = {.kind = kind, .units_per_second = 1};
     struct slice whole =
         calendar_format(kind == TYPE_DATE ? seconds / DAY : seconds, &in_seconds, arena);
-    const char *iso = arena_format(arena, "%s%.*s%.*s%s", negative ? "-" : "", SLICE_ARGS(whole),
-                                   SLICE_ARGS(fraction), is_zoned ? "Z" : "");
-    *value = value_of_bytes(VALUE_TEXT, slice_of(iso));
+    if (negative || fraction.size || is_zoned)
+        whole = slice_of(arena_format(arena, "%s%.*s%.*s%s", negative ? "-" : "", SLICE_ARGS(whole),
+                                      SLICE_ARGS(fraction), is_zoned ? "Z" : ""));
+    *value = value_of_bytes(VALUE_TEXT, whole);
     return NULL;
 }
 

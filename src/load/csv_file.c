@@ -34,8 +34,12 @@ struct csv_file {
     struct arena arena;
 
     /* The first lines that bear on how NULL is written, or 0. */
-    int64_t escape_line, backslash_line, word_line;
+    int64_t escape_line, backslash_line, word_line, quotes_line;
     const char *word_column;
+    bool has_bare_field;
+
+    /* Of an untyped first column of the key. */
+    int64_t integer_keys, other_keys, last_other_line;
 };
 
 #define REFUSE(csv, line, format, ...)                                                             \
@@ -176,10 +180,13 @@ static bool is_null(struct csv_file *csv, const struct csv_column *column,
     enum null_style style = csv->options.null_style;
     bool is_text = is_textual(&column->type);
     struct slice text = is_text ? field->text : cells_trim(field->text);
+    csv->has_bare_field |= !field->quoted;
+    if (field->quoted && is_text && text.size == 0)
+        note_line(&csv->quotes_line, csv);
     if (field->quoted && is_text)
-        return false;
+        return text.size == 0 && style == NULL_QUOTES;
     if (text.size == 0)
-        return !is_text || style == NULL_AUTO || style == NULL_EMPTY;
+        return !is_text || (style != NULL_WORD && style != NULL_ESCAPE);
     if (slice_is(text, "\\N")) {
         note_line(&csv->escape_line, csv);
         return !is_text || style == NULL_AUTO || style == NULL_ESCAPE;
@@ -238,6 +245,13 @@ static const char *read_field(struct csv_file *csv, struct csv_column *column,
     return cells_read(field->text, &column->type, csv->options.decimal_comma, arena, value);
 }
 
+static void note_key(struct csv_file *csv, const struct value *key)
+{
+    csv->integer_keys += value_is_integer(key);
+    csv->other_keys += key->kind == VALUE_TEXT;
+    csv->last_other_line = key->kind == VALUE_TEXT ? csv->records.line : 0;
+}
+
 /* `rows` is NULL while the file is only being checked. */
 static bool read_row(struct csv_file *csv, struct result *rows, struct error *error)
 {
@@ -259,6 +273,8 @@ static bool read_row(struct csv_file *csv, struct result *rows, struct error *er
         const char *problem = read_field(csv, column, field, &value);
         if (problem)
             return REFUSE(csv, records->line, "column \"%s\" %s", column->name, problem);
+        if (index == 0 && column->in_key && column->type.kind != TYPE_TEXT)
+            note_key(csv, &value);
         if (rows)
             result_add_value(rows, value);
     }
@@ -287,6 +303,10 @@ static bool settle_null_style(struct csv_file *csv, struct error *error)
     if (csv->options.null_style != NULL_AUTO)
         return true;
     csv->options.null_style = csv->escape_line ? NULL_ESCAPE : NULL_EMPTY;
+    if (csv->quotes_line && !csv->has_bare_field)
+        return REFUSE(csv, csv->quotes_line, "%s",
+                      "every field is in quotes, so this empty one may be NULL or empty text; give "
+                      "--null '\"\"' for NULL, or --null empty for text");
     if (csv->escape_line && csv->backslash_line)
         return REFUSE(csv, csv->backslash_line,
                       "this backslash may start an escape, as line %lld writes NULL as \\N; export "
@@ -324,6 +344,11 @@ static bool check_file(struct csv_file *csv, struct store *store, uint64_t *orig
         continue;
     if (error->status != STATUS_OK || !settle_null_style(csv, error))
         return false;
+    if (csv->integer_keys && csv->other_keys == 1 && csv->last_other_line)
+        return REFUSE(csv, csv->last_other_line,
+                      "only this last row has text in the key column \"%s\"; remove it if it is a "
+                      "total, and else declare the column as text in staging.xml",
+                      csv->columns.items[0].name);
     warn_of_untyped_numbers(csv);
     *origin = hash_chain(csv->records.file.hash, hash_bytes(slice_of(csv->options.encoding)));
     *origin = hash_chain(*origin, 2 * csv->options.null_style + csv->options.decimal_comma);

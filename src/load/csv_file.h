@@ -5,12 +5,13 @@
 #include "source/rows.h"
 #include "store/store.h"
 
-/* How an export writes NULL, when not in quotes. */
+/* How an export writes NULL. */
 enum null_style {
     NULL_AUTO, /* \N if the file has one, and else nothing at all */
     NULL_EMPTY,
     NULL_WORD,
     NULL_ESCAPE,
+    NULL_QUOTES, /* nothing, in quotes too */
 };
 
 struct csv_options {

@@ -47,10 +47,11 @@ static struct load_mark take_mark(struct slice *packed)
 void load_request_pack(struct buffer *out, const struct staging *staging,
                        const struct load_request *request, const struct result *rows)
 {
-    buffer_add_signed(out, hash_plan(staging));
+    int64_t plan = hash_plan(staging);
+    buffer_add_signed(out, plan);
     buffer_add_varint(out, request->source->id);
     buffer_add_byte(out, request->step);
-    buffer_add_signed(out, request->origin);
+    buffer_add_signed(out, request->origin ^ plan); /* no mark outlasts a migration */
     buffer_add_signed(out, request->read_after);
     buffer_add_signed(out, request->truncates);
     buffer_add_signed(out, request->as_of_ms);

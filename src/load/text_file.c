@@ -96,9 +96,14 @@ struct slice text_file_next(struct text_file *file, struct error *error)
         while (size < rest.size && rest.data[size] != '\n' && rest.data[size] != '\r' &&
                rest.data[size])
             size++;
-        if (size < rest.size && !rest.data[size])
-            file->ended = file->undecodable = true;
-        bool is_whole = size + !file->ended < rest.size && rest.data[size];
+        if (size < rest.size && !rest.data[size]) {
+            error_set(error, STATUS_FAILED,
+                      "%s:%lld: the line has a NUL byte, so the file is damaged, is not CSV, or "
+                      "needs --encoding UTF-16LE",
+                      file->path, (long long)file->line + 1);
+            return slice_of("");
+        }
+        bool is_whole = size + !file->ended < rest.size;
         if (!is_whole && (file->undecodable || ferror(file->file) || size > MAX_LINE_BYTES))
             return refuse(file, error);
         if (!is_whole && !file->ended)

@@ -53,7 +53,8 @@ static bool is_of_table(const struct schema *schema, const struct value *row,
 {
     const char *name = text_at(row, AT_TABLE + 2);
     const char *owner = schema_at(schema, row);
-    return owner ? strcmp(owner, table->schema) == 0 && strcmp(name, table->name) == 0
+    return owner ? (!table->schema || strcmp(owner, table->schema) == 0) &&
+                       strcmp(name, table->name) == 0
                  : strcasecmp(name, table->name) == 0;
 }
 
@@ -96,6 +97,26 @@ static struct schema_column read_column(struct schema *schema, const struct resu
     return column;
 }
 
+/* MariaDB's driver says that no timestamp has a fraction. */
+static void read_time_digits(struct schema *schema, struct schema_table *table, struct error *error)
+{
+    struct value names[] = {value_of_bytes(VALUE_TEXT, slice_of(table->schema)),
+                            value_of_bytes(VALUE_TEXT, slice_of(table->name))};
+    struct result rows = {0};
+    const char *problem =
+        odbc_query(schema->odbc,
+                   "SELECT column_name, datetime_precision FROM information_schema.columns"
+                   " WHERE table_schema = ? AND table_name = ? AND datetime_precision IS NOT NULL",
+                   names, COUNT_OF(names), &rows);
+    if (problem)
+        error_set(error, STATUS_FAILED, "cannot read the columns of %s: %s", table->name, problem);
+    for (size_t index = 0; index < result_row_count(&rows); index++)
+        LIST_EACH (column, table->columns)
+            if (strcmp(column->name, text_at(result_row(&rows, index), 0)) == 0)
+                column->digits = number_at(result_row(&rows, index), 1);
+    result_free(&rows);
+}
+
 bool schema_describe(struct schema *schema, struct schema_table *table, struct error *error)
 {
     struct result rows = {0};
@@ -105,6 +126,8 @@ bool schema_describe(struct schema *schema, struct schema_table *table, struct e
         for (size_t index = 0; index < result_row_count(&rows); index++)
             if (is_of_table(schema, result_row(&rows, index), table))
                 LIST_ADD(table->columns, read_column(schema, &rows, result_row(&rows, index)));
+    if (odbc_dialect(schema->odbc) == DIALECT_MYSQL)
+        read_time_digits(schema, table, error);
     bool listed = list(schema, LIST_PRIMARY_KEY, table, &rows, error);
     for (size_t place = 1; listed && place <= MAX_KEY_COLUMNS; place++)
         for (size_t index = 0; index < result_row_count(&rows); index++)

@@ -1,16 +1,13 @@
 #include "source/table_scan.h"
 
 #include "source/remote.h"
+#include "source/schema.h"
 
 enum {
     /* A driver holds all that a query gives, so the number of rows starts small. */
     FIRST_ROWS = 64,
     GROWTH = 8,
     MOST_ROWS = 32768,
-
-    /* In the rows of SQLPrimaryKeys. */
-    KEY_COLUMN_NAME = 3,
-    KEY_SEQUENCE = 4,
 };
 
 struct table_scan {
@@ -19,6 +16,7 @@ struct table_scan {
     const struct source *source;
     struct remote_table table;
     const char *key[MAX_KEY_COLUMNS]; /* in the order of the database's index */
+    bool by_number[MAX_KEY_COLUMNS]; /* MySQL sorts an ENUM so, yet compares it with text as text */
     size_t limit;
     /* The next query is for rows that have this many key columns as the last row read had them,
      * and a greater one after those. Any database answers that from its index. */
@@ -60,13 +58,14 @@ static const char *read_page(struct table_scan *scan, const struct value *last, 
     buffer_add_text(&sql, "SELECT t.*");
     for (size_t index = 0; index < scan->source->key.count; index++) {
         add_key_column(scan, &sql, literal ? ", ' ' || quote(" : ", (", index);
-        buffer_format(&sql, ") AS key_%zu", index);
+        buffer_format(&sql, "%s) AS key_%zu", scan->by_number[index] ? " + 0" : "", index);
     }
     buffer_format(&sql, " FROM %s t", scan->table.name);
     for (size_t index = 0; last && index <= scan->shared; index++) {
         add_key_column(scan, &sql, index ? " AND " : " WHERE ", index);
         buffer_add_text(&sql, index < scan->shared ? " = " : " > ");
-        buffer_add(&sql, literal ? value_bytes(&last[index]) : slice_of("?"));
+        buffer_add(&sql, literal ? value_bytes(&last[index])
+                                 : slice_of(scan->by_number[index] ? "? + 0" : "?"));
     }
     add_order(scan, &sql, scan->limit);
     const char *problem = odbc_query_page(scan->odbc, buffer_text(&sql), last,
@@ -139,28 +138,38 @@ static bool read_whole(struct row_reader *reader, struct buffer *place, struct r
     return !problem || fail(scan, problem, error);
 }
 
+static bool is_listed_type(const struct schema_table *table, const char *name)
+{
+    LIST_EACH (column, table->columns)
+        if (strcmp(column->name, name) == 0)
+            return strcasecmp(column->type_name, "enum") == 0 ||
+                   strcasecmp(column->type_name, "set") == 0;
+    return false;
+}
+
 /* Whether the key is the primary key, whose order it then takes. */
 static bool follow_primary_key(struct table_scan *scan)
 {
     const struct source *source = scan->source;
-    const char *ordered[MAX_KEY_COLUMNS] = {0};
-    struct result primary = {0};
-    bool same =
-        !odbc_list(scan->odbc, LIST_PRIMARY_KEY, scan->table.schema, scan->table.table, &primary) &&
-        result_row_count(&primary) == source->key.count;
+    struct schema schema = {.odbc = scan->odbc};
+    struct schema_table *table =
+        LIST_ADD(schema.tables,
+                 (struct schema_table){.schema = scan->table.schema, .name = scan->table.table});
+    struct error ignored = {0}; /* the reading does not depend on the catalog */
+    schema_describe(&schema, table, &ignored);
+    const char *ordered[MAX_KEY_COLUMNS];
+    bool same = table->key.count == source->key.count;
     for (size_t index = 0; same && index < source->key.count; index++) {
-        const struct value *row = result_row(&primary, index);
-        size_t own = value_has_bytes(&row[KEY_COLUMN_NAME])
-                         ? column_index(&source->columns, row[KEY_COLUMN_NAME].data)
-                         : SIZE_MAX;
-        size_t place = (size_t)row[KEY_SEQUENCE].integer - 1;
-        same = own < source->key.count && place < source->key.count && !ordered[place];
-        if (same)
-            ordered[place] = scan->key[own];
+        size_t own = column_index(&source->columns, table->key.at[index]);
+        if ((same = own < source->key.count))
+            ordered[index] = scan->key[own];
     }
-    if (same)
-        memcpy(scan->key, ordered, sizeof ordered);
-    result_free(&primary);
+    for (size_t index = 0; index < source->key.count; index++) {
+        scan->key[index] = same ? ordered[index] : scan->key[index];
+        scan->by_number[index] =
+            odbc_dialect(scan->odbc) == DIALECT_MYSQL && is_listed_type(table, scan->key[index]);
+    }
+    schema_free(&schema);
     return same;
 }
 

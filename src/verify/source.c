@@ -98,7 +98,8 @@ static void compare_changes(struct comparison *comparison, struct batch *batch)
         } else if (is_stored) {
             row_read(comparison->stored, &stored, store_width(comparison->store, source));
             compare_row(comparison, stored.values, read.values, &batch->arena);
-            tree_put_key(comparison->seen, tree_key(comparison->stored), (struct value){0});
+            tree_put_key(comparison->seen, arena_copy(&batch->arena, tree_key(comparison->stored)),
+                         (struct value){0});
         } else {
             differ(comparison, "rows that the store lacks", read.values);
         }

@@ -117,8 +117,10 @@ TEST(null_is_told_from_empty_text_and_from_the_word)
     load_customers("id,a,b,c\n2,\\N,,\"\\N\"\n");
     expect_refusal("id,a,b,c\n3,\"NULL\",NULL,\n", "customer.csv:2: column \"b\" has NULL");
     LOAD(EXIT_DONE, "customer.csv", "--null", "NULL");
+    expect_refusal("id,a,b,c\n\"4\",\"\",\"\",\"x\"\n", ":2: every field is in quotes");
+    LOAD(EXIT_DONE, "customer.csv", "--null", "\"\"");
     expect_text(query("SELECT quote(a), quote(b), quote(c) FROM customer ORDER BY id"),
-                "NULL|''|'NULL'\nNULL|''|'\\N'\n'NULL'|NULL|''");
+                "NULL|''|'NULL'\nNULL|''|'\\N'\n'NULL'|NULL|''\nNULL|NULL|'x'");
 }
 
 TEST(fault_names_its_line_and_nothing_is_loaded)
@@ -134,6 +136,7 @@ TEST(fault_names_its_line_and_nothing_is_loaded)
     expect_refusal("id,a\n1,b\n2\n", ":3: the header has 2 fields and this row has 1");
     expect_refusal("id,a\n1,\"b\n2,c\n", ":2: a quote is opened and never closed");
     expect_refusal("id,a\n1,5\" disk\n", ":2: a quote is out of place");
+    expect_refusal("id,n\n1,1\n2,2\nTotal,3\n", ":4: only this last row");
     expect_refusal("id,a,A\n", ":1: the header has \"A\" twice");
     expect_refusal("1,Ann\n", ":1: there is no header with the column \"id\"");
     expect_refusal("id\ta\n1\t\\N\n2\tx\\ty\n", ":3: this backslash may start an escape");

@@ -57,6 +57,7 @@ TEST(key_of_several_columns_is_followed_through_many_pieces)
     write_customer_staging("<table name='Part' key=\"n at o'k\"/>");
     expect_contains(LOAD(EXIT_DONE, NULL).errors, "read 1,000 rows");
     expect_total("instances", 1000);
+    VERIFY(EXIT_DONE);
 }
 
 TEST(killed_load_carries_on_and_keeps_what_was_deleted_meanwhile)
