@@ -108,6 +108,16 @@ static void print_man_page(void)
          ".SH SEE ALSO\nThe manual, in share/doc/iidfinder, and the examples, in share/iidfinder.");
 }
 
+/* ---- Completion ---- */
+
+/* Leaves out the choices that a shell would need quoted. */
+static void print_choices(const struct option *option)
+{
+    for (const char *const *word = option->words; word && *word; word++)
+        if (!strpbrk(*word, "\\\"'$` "))
+            printf("%s ", *word);
+}
+
 /* ---- bash ---- */
 
 static void print_bash_flag(const struct option *option)
@@ -120,8 +130,7 @@ static void print_bash_values(const struct option *option)
     if (option->kind == OPTION_SWITCH || option->kind == OPTION_PATH)
         return;
     printf("        --%s) words='", option->name);
-    for (const char *const *word = option->words; word && *word; word++)
-        printf("%s ", *word);
+    print_choices(option);
     puts("' ;;");
 }
 
@@ -175,9 +184,8 @@ static void print_zsh_option(const struct option *option)
         print_escaped(option->argument, ":", "\\");
         fputs(option->kind == OPTION_PATH ? ":_files" : option->words ? ":(" : ": ", stdout);
     }
-    for (const char *const *word = option->words; word && *word; word++)
-        printf("%s%s", *word, word[1] ? " " : ")");
-    putchar('"');
+    print_choices(option);
+    fputs(option->words ? ")\"" : "\"", stdout);
 }
 
 static void print_zsh_commands(const struct command *const *list)

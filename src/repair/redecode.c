@@ -89,36 +89,58 @@ static bool lacks_key_and_position(struct engine *engine, const struct record *r
     return lacks;
 }
 
+static const char *add_changes(struct redecoder *self, const struct record *record,
+                               bool *is_its_fault)
+{
+    struct engine *engine = self->engine;
+    const char *problem = read_record(self, record);
+    *is_its_fault = problem && !self->request->value.data && !decoder_may_retry(engine->decoder);
+    if (problem)
+        return arena_copy(self->arena, slice_of(problem)).data;
+    if (!self->request->force && lacks_key_and_position(engine, record))
+        return "its rows have neither a key nor a position, so they could be added twice or after "
+               "their delete; check that, then give --force";
+    size_t changes = count_changes(engine->batch);
+    decoder_accept(engine->decoder, record, engine->batch);
+    return count_changes(engine->batch) > changes
+               ? NULL
+               : "it can be read, but changes no table of staging.xml; drop it if that is right";
+}
+
+/* The reverse of record_origin. */
+static void place_in_file(struct record *record, const char *origin, struct arena *arena)
+{
+    const char *colon = strrchr(origin, ':');
+    record->file =
+        colon ? arena_copy(arena, (struct slice){origin, (size_t)(colon - origin)}).data : origin;
+    record->line = colon ? strtoll(colon + 1, NULL, 10) : 0;
+}
+
 const char *redecode(struct redecoder *self, const struct kept_letter *kept, bool *is_its_fault)
 {
     const struct letter_request *request = self->request;
     const struct dead_letter *letter = &kept->letter;
-    struct engine *engine = self->engine;
     if (!read_headers(self, letter->headers))
         return "a header's name is not UTF-8";
-    /* Not the real one, whose offsets and last delete must stay as they are. */
-    struct partition partition = {.topic = letter->topic, .number = letter->partition};
     struct record record = {
         .topic = letter->topic ? letter->topic : request->topic,
-        .partition = letter->partition == NO_PARTITION ? NULL : &partition,
         .offset = letter->offset,
-        .file = letter->origin,
         .letter = kept->id,
         .key = letter->key,
         .value = request->value.data ? request->value : letter->value,
         .headers = self->headers.items,
         .header_count = self->headers.count,
     };
-    const char *problem = read_record(self, &record);
-    *is_its_fault = problem && !request->value.data && !decoder_may_retry(engine->decoder);
-    if (problem)
-        return arena_copy(self->arena, slice_of(problem)).data;
-    if (!request->force && lacks_key_and_position(engine, &record))
-        return "its rows have neither a key nor a position, so they could be added twice or after "
-               "their delete; check that, then give --force";
-    size_t changes = count_changes(engine->batch);
-    decoder_accept(engine->decoder, &record, engine->batch);
-    return count_changes(engine->batch) > changes
-               ? NULL
-               : "it can be read, but changes no table of staging.xml; drop it if that is right";
+    if (letter->partition == NO_PARTITION) {
+        place_in_file(&record, letter->origin, self->arena);
+        return add_changes(self, &record, is_its_fault);
+    }
+    record.partition =
+        offsets_partition(&self->engine->offsets, slice_of(letter->topic), letter->partition);
+    /* The letter does not come between the stream's last delete and its tombstone. */
+    uint64_t last_delete = record.partition->last_delete;
+    record.partition->last_delete = 0;
+    const char *why = add_changes(self, &record, is_its_fault);
+    record.partition->last_delete = last_delete;
+    return why;
 }

@@ -205,3 +205,20 @@ TEST(a_row_with_no_key_needs_a_position_or_force)
     RETRY(EXIT_DONE, "--all", "--force");
     EXPECT_ROWS("visit", "n", "1: 1", "1: 2");
 }
+
+TEST(a_retry_does_not_part_a_delete_from_its_tombstone)
+{
+    write_shop_staging();
+    SPOIL('c', "customer", .after = "id:2");
+    DELETE("customer", "id:1");
+    INSERT("customer", "id:1", .partition = 1);
+    replay_with_dead_letters(1);
+    mend("true");
+    process *consumer = start_consumer(NULL);
+    INSERT("customer", "id:3", .partition = 1);
+    feed(consumer);
+    RETRY(EXIT_DONE, "1");
+    TOMBSTONE("customer", "id:1");
+    feed(consumer);
+    EXPECT_ROWS("customer", "id", "1: 1", "2: 2", "3: 3");
+}
