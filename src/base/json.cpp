@@ -2,6 +2,8 @@
 
 #include "base/bounds.h"
 
+#include <charconv>
+#include <limits>
 #include <simdjson.h>
 #include <vector>
 
@@ -168,6 +170,23 @@ error_code add_document(json_parser *self, slice text)
     return simdjson::TAPE_ERROR;
 }
 
+template <typename Real> slice format_real(char *text, Real real)
+{
+    using limits = std::numeric_limits<Real>;
+    char *end = text;
+    for (int precision = limits::digits10; precision <= limits::max_digits10; precision++) {
+        end = std::to_chars(text, text + REAL_TEXT_BYTES - 1, real, std::chars_format::general,
+                            precision)
+                  .ptr;
+        Real again = 0;
+        std::from_chars(text, end, again);
+        if (again == real)
+            break;
+    }
+    *end = '\0';
+    return {text, static_cast<size_t>(end - text)};
+}
+
 } // namespace
 
 json_parser *json_parser_new(void)
@@ -189,6 +208,11 @@ const json *json_parse(json_parser *parser, slice text, const char **problem)
         abort();
     *problem = simdjson::error_message(error);
     return nullptr;
+}
+
+slice json_format_real(char text[REAL_TEXT_BYTES], double real, bool is_single)
+{
+    return is_single ? format_real(text, static_cast<float>(real)) : format_real(text, real);
 }
 
 bool json_is_utf8(slice bytes)

@@ -1,5 +1,7 @@
 #include "base/number.h"
 
+#include "base/json.h"
+
 #include <endian.h>
 #include <float.h>
 #include <inttypes.h>
@@ -7,7 +9,6 @@
 #include <stdio.h>
 
 enum {
-    REAL_TEXT_BYTES = 32,
     MAX_PLAIN_ZEROS = 400, /* past this, canonical text keeps an exponent */
     MAX_EXACT_POWER = 22,  /* the last power of ten that a double holds exactly */
 };
@@ -108,21 +109,11 @@ static struct slice decimal_text(const struct decimal *decimal, struct arena *ar
     return (struct slice){text, (size_t)(at - text)};
 }
 
-static struct slice format_real(char text[REAL_TEXT_BYTES], double real)
-{
-    for (int precision = DBL_DIG; precision <= DBL_DECIMAL_DIG; precision++) {
-        snprintf(text, REAL_TEXT_BYTES, "%.*g", precision, real);
-        if (strtod(text, NULL) == real)
-            break;
-    }
-    return slice_of(text);
-}
-
 static struct decimal decimal_of_real(double real, struct arena *arena)
 {
     char text[REAL_TEXT_BYTES];
     struct decimal decimal;
-    decimal_parse(format_real(text, real), arena, &decimal);
+    decimal_parse(json_format_real(text, real, false), arena, &decimal);
     return decimal;
 }
 
@@ -300,12 +291,7 @@ void number_write_integer(struct buffer *out, int64_t integer)
 double number_widen(float real)
 {
     char text[REAL_TEXT_BYTES];
-    for (int precision = FLT_DIG; precision <= FLT_DECIMAL_DIG; precision++) {
-        snprintf(text, sizeof text, "%.*g", precision, real);
-        if (strtof(text, NULL) == real)
-            break;
-    }
-    return strtod(text, NULL);
+    return strtod(json_format_real(text, real, true).data, NULL);
 }
 
 void number_write_real(struct buffer *out, double real)
@@ -315,7 +301,7 @@ void number_write_real(struct buffer *out, double real)
         buffer_add_text(out, real < 0 ? "-9e999" : "9e999");
         return;
     }
-    buffer_add(out, format_real(text, real));
+    buffer_add(out, json_format_real(text, real, false));
     if (!strpbrk(text, ".e"))
         buffer_add_text(out, ".0");
 }

@@ -3,6 +3,7 @@
 #include "base/base64.h"
 #include "base/json_write.h"
 #include "base/number.h"
+#include "decode/avro_write.h"
 
 #include <endian.h>
 #include <math.h>
@@ -26,14 +27,18 @@ static bool refuse(struct avro_reader *reader, const char *problem)
 
 static bool take_long_slowly(struct avro_reader *reader, uint64_t *folded)
 {
-    *folded = 0;
-    for (unsigned shift = 0; reader->at < reader->end; shift += 7) {
-        uint64_t byte = *reader->at++;
+    const unsigned char *at = reader->at;
+    uint64_t number = 0;
+    for (unsigned shift = 0; at < reader->end; shift += 7) {
+        uint64_t byte = *at++;
         if (shift == 63 && byte > 1)
             return refuse(reader, "a number has over 64 bits");
-        *folded |= (byte & 0x7f) << shift;
-        if (byte < 0x80)
+        number |= (byte & 0x7f) << shift;
+        if (byte < 0x80) {
+            reader->at = at;
+            *folded = number;
             return true;
+        }
     }
     return refuse(reader, too_short);
 }
@@ -191,49 +196,23 @@ static bool apply_logical_type(struct avro_reader *reader, const struct type *ty
     return set_value(reader, node, &value, type->kind == TYPE_DECIMAL);
 }
 
-static bool write_blank(struct buffer *out, const struct avro_type *type, size_t *budget, int depth)
-{
-    if (depth > MAX_JSON_DEPTH || (*budget)-- == 0)
-        return false;
-    size_t index = 0;
-    switch (type->kind) {
-    case AVRO_UNION:
-        while (index + 1 < type->count && type->members[index].type->kind != AVRO_NULL)
-            index++;
-        buffer_add_signed(out, (int64_t)index);
-        return type->count && write_blank(out, type->members[index].type, budget, depth + 1);
-    case AVRO_RECORD:
-        while (index < type->count &&
-               write_blank(out, type->members[index].type, budget, depth + 1))
-            index++;
-        return index == type->count;
-    default:
-        break;
-    }
-    if (type->is_big_decimal || (type->kind == AVRO_BYTES && type->logical.base64)) {
-        /* A decimal needs a byte. */
-        buffer_add(out, type->is_big_decimal ? (struct slice){"\6\2\0\0", 4}
-                                             : (struct slice){"\2\0", 2});
-        return true;
-    }
-    size_t zeros = type->kind == AVRO_FIXED    ? type->count
-                   : type->kind == AVRO_DOUBLE ? sizeof(double)
-                   : type->kind == AVRO_FLOAT  ? sizeof(float)
-                                               : type->kind != AVRO_NULL;
-    if (zeros > *budget)
-        return false;
-    *budget -= zeros;
-    memset(buffer_room(out, zeros), 0, zeros);
-    out->size += zeros;
-    return true;
-}
-
 static size_t copy_what_was_read(struct avro_reader *reader)
 {
     buffer_add(reader->censor->out,
                (struct slice){(const char *)reader->copied, (size_t)(reader->at - reader->copied)});
     reader->copied = reader->at;
     return reader->censor->out->size;
+}
+
+static bool make_room(struct avro_reader *reader)
+{
+    if (reader->nodes.count == reader->max_nodes)
+        return refuse(reader, too_many);
+    reader->nodes.items = list_make_room(reader->nodes.items, reader->nodes.count,
+                                         &reader->nodes.capacity, sizeof(struct json));
+    reader->room =
+        reader->nodes.capacity < reader->max_nodes ? reader->nodes.capacity : reader->max_nodes;
+    return true;
 }
 
 static bool read_container(struct avro_reader *reader, const struct avro_type *type, bool is_column,
@@ -282,9 +261,11 @@ ALWAYS_INLINE bool read_value(struct avro_reader *reader, const struct avro_memb
         type = branch->type;
     }
     size_t index = reader->nodes.count;
-    if (index == reader->max_nodes)
-        return refuse(reader, too_many);
-    struct json *node = LIST_ADD(reader->nodes, (struct json){.span = 1, .name = member->name});
+    if (index >= reader->room && !make_room(reader))
+        return false;
+    struct json *node = &reader->nodes.items[reader->nodes.count++];
+    node->span = 1;
+    node->name = member->name;
     if (!(type->kind >= AVRO_ARRAY && type->kind <= AVRO_RECORD
               ? read_container(reader, type, member->is_column, depth + 1)
               : read_scalar(reader, type, node)))
@@ -304,8 +285,7 @@ static bool read_member(struct avro_reader *reader, const struct avro_member *me
         return true;
     reader->copied = reader->at;
     censor->out->size = start;
-    size_t budget = FREE_NODES;
-    return write_blank(censor->out, member->type, &budget, depth) || refuse(reader, too_many);
+    return avro_write_blank(censor->out, member->type) || refuse(reader, too_many);
 }
 
 static bool read_blocks(struct avro_reader *reader, const struct avro_type *type, bool is_column,
@@ -348,7 +328,7 @@ static bool read_container(struct avro_reader *reader, const struct avro_type *t
     bool fine = type->kind == AVRO_RECORD ? read_fields(reader, type, depth)
                                           : read_blocks(reader, type, is_column, depth);
     struct json *node = &reader->nodes.items[index];
-    node->kind = type->kind == AVRO_ARRAY ? JSON_ARRAY : JSON_OBJECT;
+    set_node(node, type->kind == AVRO_ARRAY ? JSON_ARRAY : JSON_OBJECT, (struct slice){0});
     node->span = (uint32_t)(reader->nodes.count - index);
     return fine;
 }
@@ -357,7 +337,7 @@ const struct json *avro_read(struct avro_reader *reader, const struct avro_type 
                              struct slice datum)
 {
     arena_reset(&reader->converter.arena);
-    reader->nodes.count = 0;
+    reader->nodes.count = reader->room = 0;
     reader->at = reader->copied = (const unsigned char *)datum.data;
     reader->end = reader->at + datum.size;
     size_t max_nodes = FREE_NODES + NODES_PER_BYTE * datum.size;
@@ -383,14 +363,4 @@ void avro_reader_free(struct avro_reader *reader)
     free(reader->nodes.items);
     converter_free(&reader->converter);
     buffer_free(&reader->text);
-}
-
-void avro_write_uuid(struct buffer *out, struct slice bytes)
-{
-    for (size_t index = 0; index < bytes.size; index++) {
-        if (index >= 4 && index <= 10 && index % 2 == 0)
-            buffer_add_byte(out, '-');
-        buffer_add_byte(out, "0123456789abcdef"[(unsigned char)bytes.data[index] >> 4]);
-        buffer_add_byte(out, "0123456789abcdef"[bytes.data[index] & 15]);
-    }
 }

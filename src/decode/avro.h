@@ -21,7 +21,7 @@ struct avro_reader {
 
     /* The current datum. */
     const unsigned char *at, *end, *copied;
-    size_t max_nodes;
+    size_t max_nodes, room; /* `room` is no more than that, nor than the capacity */
     const char *problem;
 };
 
@@ -29,5 +29,3 @@ struct avro_reader {
 const struct json *avro_read(struct avro_reader *reader, const struct avro_type *type,
                              struct slice datum);
 void avro_reader_free(struct avro_reader *reader);
-
-void avro_write_uuid(struct buffer *out, struct slice bytes);

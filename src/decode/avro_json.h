@@ -4,9 +4,19 @@
 
 #include "decode/avro_schema.h"
 
-/* Appends the datum that `json` shows. False if it is not of that type. */
-bool avro_json_encode(struct buffer *out, const struct avro_type *type, const struct json *json,
-                      struct arena *arena);
+static inline bool avro_json_may_be_union(const struct json *json)
+{
+    return json->kind == JSON_OBJECT && json->span > 1 && json->span == 1 + json[1].span;
+}
+
+/* Java gives a named type's full name, and kcat only its last part. */
+static inline bool avro_names_type(struct slice given, struct slice full)
+{
+    return slice_equal(given, full) ||
+           (full.size > given.size && full.data[full.size - given.size - 1] == '.' &&
+            slice_equal(given, slice_from(full, full.size - given.size)));
+}
+
 /* For when the schema is not known: the message as plain JSON, if it has such unions; else itself.
  */
 const struct json *avro_json_without_unions(const struct json *message, struct arena *arena);

@@ -1,6 +1,6 @@
 #include "decode/frames.h"
 
-#include "decode/avro.h"
+#include "decode/avro_write.h"
 
 #include <ctype.h>
 #include <endian.h>

@@ -5,7 +5,7 @@
 #include "base/json_write.h"
 #include "base/latin1.h"
 #include "base/number.h"
-#include "decode/avro_json.h"
+#include "decode/avro_write.h"
 
 struct slice kcat_text(const struct json *node)
 {
@@ -38,10 +38,8 @@ static void read_headers(struct kcat_reader *reader, const struct json *headers,
             name = node;
             continue;
         }
-        const struct json *binary = json_get(node, "base64"); /* as a dead letter has it */
         LIST_ADD(reader->headers, (struct header){name ? name->text : node->name,
-                                                  read_bytes(reader, binary ? binary : node,
-                                                             in_base64 || binary, record)});
+                                                  read_bytes(reader, node, in_base64, record)});
         name = NULL;
     }
     record->headers = reader->headers.items;
@@ -63,7 +61,7 @@ static struct slice as_avro(struct kcat_reader *reader, const struct json *json,
         buffer_add_byte(out, (unsigned)(number >> shift) & 0xff);
     const struct framed_schema *schema = frames_find(&reader->frames, buffer_slice(out), true);
     reader->must_wait |= !schema;
-    if (schema && schema->type && avro_json_encode(out, schema->type, json, &reader->arena))
+    if (schema && schema->type && avro_write_shown(out, schema->type, json, &reader->arena))
         return arena_copy(&reader->arena, buffer_slice(out));
     if (schema)
         record->damage =

@@ -20,3 +20,8 @@ foreach(topic captures messages registry types)
     set_tests_properties(avro_${topic} PROPERTIES ENVIRONMENT
         "IIDFINDER_PROGRAM=$<TARGET_FILE:iidfinder>;MOCK_CLUSTER=$<TARGET_FILE:mock_cluster>")
 endforeach()
+
+add_executable(feed_avro feed_avro.c)
+target_link_libraries(feed_avro PRIVATE iidfinder_core)
+set_target_properties(feed_avro PROPERTIES LINKER_LANGUAGE CXX)
+set_property(TEST avro_registry APPEND PROPERTY ENVIRONMENT FEED_AVRO=$<TARGET_FILE:feed_avro>)

@@ -18,6 +18,14 @@ static void open_with_two_orders(void)
         "mysqlType:{id:'int'}, data:[{id:'10', customer_id:'1'}, {id:'11', customer_id:'2'}]");
 }
 
+TEST(init_rows_of_the_hosted_service_are_inserts)
+{
+    open_shop();
+    send_canal("INIT", false, "mysqlType:{id:'int'}, data:[{id:'10', customer_id:'1'}]");
+    replay();
+    EXPECT_ROWS("orders", "id", "1: 10");
+}
+
 TEST(each_row_is_paired_with_its_own_old_values)
 {
     open_with_two_orders();

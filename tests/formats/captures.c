@@ -139,6 +139,14 @@ static outcome replay_saved(int status, const char *text)
     return IIDFINDER(status, "replay", ON_STORE, WITH_TOPIC, "capture");
 }
 
+TEST(tombstone_follows_its_delete_into_the_next_file)
+{
+    write_shop_staging();
+    write_file("first", format("{\"id\":2}\t%s\n", value_of('d', 2)));
+    write_file("second", "{\"id\":2}\t\n");
+    IIDFINDER(EXIT_DONE, "replay", ON_STORE, "first", "second");
+}
+
 TEST(printed_key_deletes_a_flattened_row)
 {
     replay_saved(EXIT_DONE, "{\"id\":1}\t{\"id\":1}\n{\"id\":2}\t{\"id\":2}\n{\"id\":1}\t\n");

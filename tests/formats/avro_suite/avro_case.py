@@ -120,9 +120,9 @@ class Case(unittest.TestCase):
         value = self.framed(NAMED, change("c", {"id": number, "name": name}, at))
         self.send(value, self.framed(KEY, {"id": number}))
 
-    def start(self, *arguments: str) -> "subprocess.Popen[str]":
+    def start(self, *arguments: str, program: str = "IIDFINDER_PROGRAM") -> "subprocess.Popen[str]":
         process = subprocess.Popen(
-            [os.environ["IIDFINDER_PROGRAM"], *arguments],
+            [os.environ[program], *arguments],
             cwd=self.folder,
             env=os.environ | {"no_proxy": "*"},
             stdout=subprocess.PIPE,

@@ -55,6 +55,15 @@ class Outages(Case):
         self.finish(process)
         self.expect_ids(1, 2)
 
+    def test_c_api_leaves_the_message_to_be_fed_again(self) -> None:
+        self.register(ROW)
+        self.registry.failing_status = 503
+        process = self.start(self.registry.url, program="FEED_AVRO")
+        self.wait_until(lambda: len(self.registry.requests) >= 2)
+        self.registry.failing_status = 0
+        self.assertIn("503; try again later", self.finish(process))
+        self.expect_ids(1)
+
     def test_next_url_stands_in(self) -> None:
         broken = self.enterContext(closing(Registry()))
         broken.failing_status = 500
