@@ -26,7 +26,7 @@ struct registry_client {
     struct buffer url, body, problem;
 };
 
-static size_t receive(char *bytes, size_t size, size_t count, void *body)
+static size_t receive(const char *bytes, size_t size, size_t count, void *body)
 {
     if (((struct buffer *)body)->size + size * count > MAX_REPLY_BYTES)
         return 0;

@@ -4,6 +4,7 @@ import base64
 import json
 import ssl
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import unquote
@@ -26,7 +27,8 @@ class Registry:
                 self.send_response(status)
                 self.send_header("Content-Length", str(len(body)))
                 self.end_headers()
-                self.wfile.write(body)
+                with suppress(ConnectionError):  # the client may have been stopped
+                    self.wfile.write(body)
 
             def log_message(self, *arguments: Any) -> None:
                 pass
