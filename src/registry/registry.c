@@ -7,11 +7,8 @@
 #include "base/log.h"
 #include "base/map.h"
 
-#include <unistd.h>
-
 enum {
     AWAIT_MS = 50,
-    BETWEEN_LOOKUPS_MS = 10,
     FIRST_PAUSE_MS = 100,
     MAX_PAUSE_MS = 10000,
     LOG_OUTAGE_EVERY_MS = 60000,
@@ -246,14 +243,9 @@ bool registry_ok(struct registry *registry, struct error *error)
     return false;
 }
 
-bool registry_await(struct registry *registry, struct error *error)
+const char *registry_outage(struct registry *registry)
 {
-    if (!registry_ok(registry, error))
-        return false;
-    if (registry->pause_ms && !registry->asked)
-        return FAIL(error, "%s; try again later", buffer_text(&registry->outage));
-    usleep(BETWEEN_LOOKUPS_MS * 1000);
-    return true;
+    return registry->pause_ms && !registry->asked ? buffer_text(&registry->outage) : NULL;
 }
 
 int64_t registry_generation(const struct registry *registry)

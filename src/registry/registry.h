@@ -32,9 +32,8 @@ enum lookup registry_find(struct registry *registry, const char *path, bool is_n
                           struct slice *text);
 /* After LOOKUP_LATER: false if it takes other settings, and not time. */
 bool registry_ok(struct registry *registry, struct error *error);
-/* The same for a caller that can wait for an answer, but not through an outage. It pauses a little.
- */
-bool registry_await(struct registry *registry, struct error *error);
+/* Why the last try failed, while the next is not yet due; else NULL. */
+const char *registry_outage(struct registry *registry);
 /* Rises whenever a path comes to mean another schema. */
 int64_t registry_generation(const struct registry *registry);
 

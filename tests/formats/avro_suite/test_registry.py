@@ -5,7 +5,7 @@ import ssl
 import subprocess
 from contextlib import closing
 
-from avro_case import KEY, Case, prefix, record
+from avro_case import KEY, ON_STORE, Case, encode, prefix, record
 from mock_registry import Registry
 
 ROW = record("Row", id="int")
@@ -61,7 +61,7 @@ class Outages(Case):
         process = self.start(self.registry.url, program="FEED_AVRO")
         self.wait_until(lambda: len(self.registry.requests) >= 2)
         self.registry.failing_status = 0
-        self.assertIn("503; try again later", self.finish(process))
+        self.assertIn("HTTP status 503", self.finish(process))
         self.expect_ids(1)
 
     def test_next_url_stands_in(self) -> None:
@@ -98,6 +98,14 @@ class Settings(Case):
         self.expect_reasons()
         self.replay("--schema-registry", "none", offline=True, status=3)
         self.expect_reasons("schemas/ids/1")
+
+    def test_dead_letter_is_applied_once_there_is_a_registry(self) -> None:
+        self.send(encode(ROW, {"id": 200}), headers={"__value_schema_id": prefix(200)})
+        self.replay(status=3)
+        self.registry.put("schemas/ids/200", ROW)
+        flags = ("--all", *ON_STORE, "--schema-registry", self.registry.url)
+        self.finish(self.start("dead-letters", "retry", *flags))
+        self.expect_ids(200)
 
     def test_other_binary_data_is_a_dead_letter_without_a_registry(self) -> None:
         for value in prefix(0) + b"x", b"\0garbage", b"\0\0\0":
