@@ -54,6 +54,17 @@ static const char *write_node(struct converter *converter, struct buffer *out,
     return NULL;
 }
 
+void convert_write_as_sent(struct buffer *out, const struct json *json)
+{
+    struct converter converter = {0};
+    size_t start = out->size;
+    if (write_node(&converter, out, json, NULL)) {
+        out->size = start;
+        json_write_string(out, slice_of(bad_number));
+    }
+    converter_free(&converter);
+}
+
 static void keep_as_json(struct converter *converter, struct buffer *text, struct value *value)
 {
     *value = value_of_bytes(VALUE_JSON, arena_copy(&converter->arena, buffer_slice(text)));

@@ -19,4 +19,6 @@ const char *convert_value(struct converter *converter, const struct json *json,
 /* The same for a column of a key or link, which ends in canonical form. */
 const char *convert_routed_value(struct converter *converter, const struct json *json,
                                  const struct type *type, struct value *value);
+/* Appends a node as JSON, also one that came as Avro and so has no text. */
+void convert_write_as_sent(struct buffer *out, const struct json *json);
 void converter_free(struct converter *converter);

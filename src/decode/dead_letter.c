@@ -98,7 +98,19 @@ static struct slice censored(struct censor *censor, struct slice text, struct fr
     return buffer_slice(&censor->out);
 }
 
-/* As kcat writes them: a flat array of names and values. */
+static void write_header_value(struct buffer *out, struct slice value)
+{
+    bool is_text = json_is_utf8(value);
+    struct value shown = value_of_bytes(!value.data ? VALUE_NULL
+                                        : is_text   ? VALUE_TEXT
+                                                    : VALUE_BLOB,
+                                        value);
+    buffer_add_text(out, is_text ? "" : "{\"base64\":");
+    json_write_value(out, &shown);
+    buffer_add_text(out, is_text ? "" : "}");
+}
+
+/* As kcat writes them: a flat array of names and values. A binary one is {"base64":"..."}. */
 static struct slice kept_headers(struct censor *censor, const struct record *record,
                                  struct arena *arena)
 {
@@ -113,10 +125,7 @@ static struct slice kept_headers(struct censor *censor, const struct record *rec
         json_write_comma(&out);
         json_write_string(&out, record->headers[index].name);
         json_write_comma(&out);
-        if (value.data)
-            json_write_string(&out, value);
-        else
-            buffer_add_text(&out, "null");
+        write_header_value(&out, value);
     }
     buffer_add_byte(&out, ']');
     struct slice headers = arena_copy(arena, buffer_slice(&out));
