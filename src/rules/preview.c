@@ -1,6 +1,7 @@
 #include "rules/preview.h"
 
 #include "base/json_write.h"
+#include "decode/convert.h"
 #include "rules/site.h"
 #include "rules/tailor.h"
 #include "sync/switch.h"
@@ -32,12 +33,10 @@ static void write_image(const struct onlooker *onlooker, const char *name,
         if (is_hidden(&onlooker->site->ruleset->staging, member->name))
             continue;
         json_write_name(out, member->name);
-        if (member->kind == JSON_STRING)
-            json_write_string(out, member->text);
-        else if (member->kind == JSON_NULL)
+        if (member->kind == JSON_NULL)
             buffer_add_text(out, "null");
         else
-            json_write_laid_out(out, member->text, false);
+            convert_write_as_sent(out, member);
     }
     buffer_add_byte(out, '}');
 }
