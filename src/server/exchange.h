@@ -11,7 +11,7 @@
 
 struct exchange {
     struct MHD_Connection *connection;
-    const struct service *service;
+    struct service *service;
     const char *method;
     const char *name,
         *iid; /* from the path, for routes that have them; the name is mostly an LU's */

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "store/presence.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <unistd.h>
@@ -94,7 +95,7 @@ static int must_stop(void *context)
     return connection->outcome != WITHIN_LIMITS || must_give_way(connection, now_ms);
 }
 
-static struct connection *connect_to(const char *folder, enum lane lane, struct error *error)
+static struct connection *connect_to(const struct readers *readers, const char *folder, enum lane lane, struct error *error)
 {
     struct store *store = store_open_reader(folder, error);
     if (!store)
@@ -106,7 +107,8 @@ static struct connection *connect_to(const char *folder, enum lane lane, struct 
     /* Enough for the trees' upper pages. Any commit empties it, and a leaf that has just been read
      * from the kernel is searched faster than one that has gone cold in a large cache. */
     db_execute(&store->db, "PRAGMA cache_size = -4096");
-    sqlite3_progress_handler(store->db.handle, STEPS_BETWEEN_CLOCKS, must_stop, connection);
+    sqlite3_busy_timeout(store->db.handle, readers->limit_ms < INT_MAX ? (int)readers->limit_ms : INT_MAX);
+sqlite3_progress_handler(store->db.handle, STEPS_BETWEEN_CLOCKS, must_stop, connection);
     return connection;
 }
 
@@ -239,7 +241,7 @@ bool readers_read(struct readers *readers, const char *folder, struct reading re
         out->size = start;
         error->status = STATUS_OK;
         if (!connection)
-            connection = connect_to(folder, reading.lane, error);
+            connection = connect_to(readers, folder, reading.lane, error);
         error->busy = !connection;
         if (!connection || attempt(readers, connection, reading, out, error))
             break;

@@ -43,7 +43,7 @@ def record(table: str, payload: str) -> str:
     return json.dumps(line) + "\n"
 
 
-def change(table: str, op: str = "c", **row: object) -> str:
+def change(table: str, op: str = "c", /, **row: object) -> str:
     source = {"name": "shop", "db": "shop", "schema": "public", "table": table}
     source_time = {"lsn": time.monotonic_ns(), "ts_ms": time.time_ns() // 1_000_000}
     images = {"before": row, "after": None} if op == "d" else {"before": None, "after": row}

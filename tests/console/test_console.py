@@ -128,7 +128,7 @@ class Console(unittest.TestCase):
     def test_syncs_an_instance(self):
         self.visit("instances?iid=1", "Harbour Cafe")
         self.browser.find_element(By.XPATH, "//button[.='Sync now']").click()
-        self.expect("The sync is over: current.")
+        self.expect("Synced: the instance is current.")
 
     def test_lists_orphans_by_parent(self):
         self.visit("orphans", "customer id = 404")

@@ -62,13 +62,12 @@ function hintAtKey() {
   why.elements.key.placeholder = table?.key.join(":") ?? "key";
 }
 
-/** Whether they changed. */
 function offer(select, options) {
-  if (JSON.stringify([...select.options].map((each) => each.value)) === JSON.stringify(options.map((each) => each.value))) return false;
+  const values = (all) => JSON.stringify([...all].map((each) => each.value));
+  if (values(select.options) === values(options)) return;
   const chosen = select.value;
   select.replaceChildren(...options);
   if (options.some((each) => each.value === chosen)) select.value = chosen;
-  return true;
 }
 
 function showState(tone, text) {
@@ -86,7 +85,7 @@ function showHeader(store) {
   byId("letter-count").textContent = store.dead_letters ? short(store.dead_letters) : "";
   const tables = tablesOf(store);
   const options = [...tables.map((table) => option(table.id, labelOf(store, table))), ...store.references.map(({ name }) => option(name))];
-  if (offer(why.elements.table, options) && tables[1]) why.elements.table.value = tables[1].id;
+  offer(why.elements.table, options);
   hintAtKey();
   why.hidden = false;
 }

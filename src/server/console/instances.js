@@ -64,7 +64,7 @@ function syncButton(context, lu, iid) {
   return button("Sync now", async (self) => {
     self.disabled = true;
     const outcome = await ask(`sync/${encodeURIComponent(lu.name)}/`, { iid }, "POST").then(
-      ({ state }) => notice(state === "failed" ? "bad" : "good", `The sync is over: ${state}.`),
+      ({ state }) => (state === "current" ? notice("good", "Synced: the instance is current.") : notice("warn", `The sync ended as ${state}.`)),
       (error) => notice("bad", error.message),
     );
     const place = self.closest("section");

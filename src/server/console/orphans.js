@@ -1,12 +1,12 @@
 import { ask } from "./api.js";
 import { card, choice, code, filter, muted, nothing, option, table } from "./dom.js";
-import { duration, findTable, keyText, labelOf, number, parentLink, rowLink, tablesOf } from "./words.js";
+import { duration, findTable, labelOf, number, parentLink, plain, rowLink, tablesOf } from "./words.js";
 
 const GROUPS = 200;
 
 function line(store, group) {
   const own = findTable(store, group.lu, group.table);
-  const keys = group.keys.map((key) => [rowLink(own, key, code(keyText(own, key))), " "]);
+  const keys = group.keys.map((key) => [rowLink(own, key, code(own.key.map((column) => plain(key[column])).join(":"))), " "]);
   return [
     parentLink(findTable(store, group.lu, group.parent_table), group.parent),
     labelOf(store, own),

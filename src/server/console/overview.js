@@ -89,15 +89,26 @@ function unit(store, lu, rates) {
   );
 }
 
+function topicLine({ topic, partitions, lag }) {
+  const worst = partitions.reduce((most, each) => (each.lag > most.lag ? each : most));
+  return [
+    code(topic),
+    partitions.length,
+    partitions.some((each) => each.lag !== null) ? number(lag) : "–",
+    lag > 0 && `partition ${worst.partition}, at offset ${number(worst.offset)}`,
+  ];
+}
+
 function streams(store) {
-  const partitions = store.partitions
+  const topics = [...Map.groupBy(store.partitions, (partition) => partition.topic)]
+    .map(([topic, partitions]) => ({ topic, partitions, lag: sum(partitions, (each) => each.lag ?? 0) }))
     .toSorted((left, right) => right.lag - left.lag)
-    .map((each) => [code(each.topic), each.partition, number(each.offset), each.lag === null ? "–" : number(each.lag)]);
+    .map(topicLine);
   const passed = store.passed_over.map((each) => [each.what, number(each.messages)]);
   const references = store.references.map((each) => [each.name, number(each.rows)]);
   return element(
     "div.plots",
-    partitions.length > 0 && card("Partitions", table(["Topic", "Partition#", "Offset#", "Lag#"], partitions)),
+    topics.length > 0 && card("Topics", table(["Topic", "Partitions#", "Lag#", "Furthest behind"], topics)),
     passed.length > 0 && card("Passed over", table(["What", "Messages#"], passed)),
     references.length > 0 && card("References", table(["Table", "Rows#"], references)),
   );
