@@ -80,6 +80,11 @@ bool process_has_ended(process *running)
     return running->pid == 0;
 }
 
+const char *process_errors(const process *running)
+{
+    return read_file(running->errors_path, NULL);
+}
+
 static outcome await_outcome(process *running)
 {
     WAIT_UNTIL(process_has_ended(running));

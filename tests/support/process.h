@@ -25,6 +25,8 @@ typedef struct {
 process *process_start(const char *program, const char *const *arguments);
 void process_feed(process *running, const char *text);
 bool process_has_ended(process *running);
+/* What it has written to standard error so far. */
+const char *process_errors(const process *running);
 outcome process_finish(process *running);
 outcome process_stop(process *running, int signal_number);
 

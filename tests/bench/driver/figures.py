@@ -11,6 +11,7 @@ TITLES = {
     "latency": "Produce to visible",
     "large": "Ten times the data, from files",
     "formats": "Each format, from files",
+    "http": "HTTP get",
     "iidfinder": "iidfinder",
     "iidfinder-interleaved": "iidfinder, one file in commit order",
     "iidfinder-enriched": "the same, with order totals",
@@ -33,6 +34,20 @@ class Latency:
 
 
 @dataclass
+class Gets:
+    idle_per_second: float
+    idle_cpu_us: float
+    answer_bytes: int
+    # While ingesting `rate` messages a second.
+    rate: int
+    busy_per_second: float
+    p50_us: int
+    p99_us: int
+    max_us: int
+    visible_p99_us: int
+
+
+@dataclass
 class Run:
     date: str
     seconds: float
@@ -44,6 +59,7 @@ class Run:
     share_read: float | None = None
     broker_cpu_seconds: float | None = None
     latency: Latency | None = None
+    gets: Gets | None = None
     # Of a run in the formats stage: its files, and the keys and values in them.
     file_bytes: int = 0
     message_bytes: int = 0

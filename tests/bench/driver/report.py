@@ -87,6 +87,19 @@ def costs(runs: list[Run]) -> dict[str, str]:
 
 
 def speeds(stage: Stage, runs: list[Run]) -> dict[str, str]:
+    if gets := [run.gets for run in runs if run.gets]:
+        return {
+            "Bytes an answer": f"{gets[0].answer_bytes:,}",
+            "Idle": spread([x.idle_per_second for x in gets], "gets/s", 0),
+            "CPU a get": spread([x.idle_cpu_us for x in gets], "µs", 0),
+            f"At {gets[0].rate:,} messages/s": spread(
+                [x.busy_per_second for x in gets], "gets/s", 0
+            ),
+            "p50": spread([x.p50_us / 1e3 for x in gets], "ms", 2),
+            "p99": spread([x.p99_us / 1e3 for x in gets], "ms"),
+            "Worst": f"{max(x.max_us for x in gets) / 1e3:.1f} ms",
+            "Produce to visible, p99": spread([x.visible_p99_us / 1e3 for x in gets], "ms"),
+        }
     if latencies := [run.latency for run in runs if run.latency]:
         return {
             "Probes": f"{sum(x.probes for x in latencies):,}",

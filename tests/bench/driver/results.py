@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from .figures import Figures, Latency, Run, Stage
+from .figures import Figures, Gets, Latency, Run, Stage
 from .plot import svg
 from .report import markdown
 
@@ -20,8 +20,8 @@ def machine() -> str:
 
 
 def read_run(fields: dict[str, Any]) -> Run:
-    latency = fields.pop("latency")
-    return Run(**fields, latency=latency and Latency(**latency))
+    latency, gets = fields.pop("latency"), fields.pop("gets", None)
+    return Run(**fields, latency=latency and Latency(**latency), gets=gets and Gets(**gets))
 
 
 class Results:

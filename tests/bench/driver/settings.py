@@ -15,6 +15,7 @@ stages (default: all):
   files     iidfinder and Flink on the same files; iidfinder also with an enrichment
   broker    all three on the same topics of a real Kafka broker
   latency   iidfinder, from produce to visible, on a store that holds the snapshot
+  http      iidfinder, HTTP gets when idle and during ingest, on a store that holds the stream
   large     as files, on ten times the data (21 GB); then restart to first commit
   formats   iidfinder, on a fifth of the data in each message format
 
@@ -73,7 +74,7 @@ def parse(stages: list[str]) -> Settings:
         ("--limit", 600, "seconds after which a peer is stopped, and not run again"),
         ("--customers", 200_000, "the stream's size, at about 25 messages each"),
         ("--partitions", 1, "of each topic"),
-        ("--rate", 20_000, "messages a second in the latency stage"),
+        ("--rate", 20_000, "messages a second in the latency and http stages"),
     ):
         suffix = f" (default: {default})" if default else ""
         add(flag, type=positive, default=default, metavar="N", help=text + suffix)

@@ -12,6 +12,7 @@ from .broker import loaded_broker
 from .enriched import run_enriched
 from .figures import PEERS, Run, finished
 from .formats import files_of, in_every_format, run_format
+from .gets import ingest_seconds, run_gets
 from .latency import live_seconds, run_latency
 from .peers import run_peer
 from .restart import restart_seconds
@@ -110,6 +111,13 @@ def latency_stage(settings: Settings, results: Results) -> None:
     take_turns(settings, results, "latency", messages, contestants)
 
 
+def http_stage(settings: Settings, results: Results) -> None:
+    stream = streams.standard(settings)
+    messages = settings.rate * ingest_seconds(settings, stream)
+    contestants: Contestants = {"iidfinder": lambda: run_gets(settings, stream)}
+    take_turns(settings, results, "http", messages, contestants)
+
+
 def large_stage(settings: Settings, results: Results) -> None:
     stream = streams.large(settings)
 
@@ -142,6 +150,7 @@ STAGES = {
     "files": files_stage,
     "broker": broker_stage,
     "latency": latency_stage,
+    "http": http_stage,
     "large": large_stage,
     "formats": formats_stage,
 }
