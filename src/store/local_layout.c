@@ -66,7 +66,7 @@ static bool update_table(struct db *db, const struct staging *staging,
         if (strncasecmp(buffer_text(wanted), had, strlen(had)) != 0)
             error_set(error, STATUS_USAGE,
                       "%s:%ld: local table \"%s\" can only gain columns at its end; in %s it has: "
-                      "%s so undo the change, or build a new store",
+                      "%s so undo the change, or see `iidfinder migrate --dry-run`",
                       staging->path, local->line, local->name, db->path, had);
     }
     if (error->status != STATUS_OK || width == local->columns.count)
@@ -90,8 +90,8 @@ static void check_none_is_missing(struct db *db, const struct staging *staging, 
         const struct lu *lu = staging_find_lu(staging, db_column_text(query, 0), error);
         if (lu && !lu_find_local(lu, db_column_bytes(query, 1)))
             error_set(error, STATUS_USAGE,
-                      "%s lacks local table \"%s\", whose rows are in %s; put it back, or build a "
-                      "new store",
+                      "%s lacks local table \"%s\", whose rows are in %s; put it back, or see "
+                      "`iidfinder migrate --dry-run`",
                       staging->path, db_column_text(query, 1), db->path);
     }
 }
@@ -107,4 +107,12 @@ bool local_layout_update(struct db *db, const struct staging *staging, struct er
     }
     buffer_free(&wanted);
     return error->status == STATUS_OK;
+}
+
+void local_layout_write_views(struct db *db, const struct staging *staging)
+{
+    LIST_EACH (local, staging->locals) {
+        struct tree_shape shape = local_layout_shape(db, *local);
+        write_views(db, staging, *local, &shape);
+    }
 }

@@ -1,5 +1,5 @@
-/* Where local tables are kept. Unlike the tree, they may change in a store's lifetime: one can be
- * added, and can gain columns at its end. */
+/* Where local tables are kept. Without a migration, one can be added, and can gain columns at
+ * its end. */
 #pragma once
 
 #include "staging/staging.h"
@@ -13,3 +13,4 @@ enum {
 struct tree_shape local_layout_shape(struct db *db, const struct local_table *local);
 /* Creates and widens. Fails if a change would lose rows or values. */
 bool local_layout_update(struct db *db, const struct staging *staging, struct error *error);
+void local_layout_write_views(struct db *db, const struct staging *staging);

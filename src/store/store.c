@@ -1,11 +1,13 @@
 #include "store/store.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "staging/plan.h"
 #include "store/backfill.h"
 #include "store/history.h"
 #include "store/layout.h"
 #include "store/local_layout.h"
+#include "store/scrub.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -141,8 +143,8 @@ static bool check_plan(const struct store *store, const char *stored, const char
         if (!slice_equal(had, has))
             return FAIL_USAGE(error,
                               "%s does not fit %s, which was built from another staging file: it "
-                              "has \"%.*s\" where the store has \"%.*s\"; undo that, or build a "
-                              "new store",
+                              "has \"%.*s\" where the store has \"%.*s\"; see what it takes with "
+                              "`iidfinder migrate --dry-run`",
                               store->staging->path, store->db.path, SLICE_ARGS(has),
                               SLICE_ARGS(had));
     }
@@ -155,6 +157,11 @@ static void load_environment(struct store *store)
     sqlite3_stmt *query = db_query(&store->db, "SELECT environment FROM _staging", "");
     while (db_step(&store->db, query))
         store->environment = arena_copy(&store->db.arena, db_column_bytes(query, 0)).data;
+}
+
+static int64_t count_migrations(struct db *db)
+{
+    return db_integer(db, db_query(db, "SELECT max(id) FROM _migration", ""));
 }
 
 static bool adopt_staging(struct store *store, bool is_new, struct error *error)
@@ -178,6 +185,8 @@ static bool adopt_staging(struct store *store, bool is_new, struct error *error)
     buffer_free(&plan);
     backfill_create(db);
     history_create(db);
+    db_execute(db, "CREATE TABLE IF NOT EXISTS _migration(id INTEGER PRIMARY KEY, at_ms INTEGER,"
+                   " plan TEXT)");
     if (!fits || !local_layout_update(db, store->staging, error))
         return false;
     DB_RUN(db, "UPDATE _staging SET xml = ?, environment = coalesce(?, environment)", "bt",
@@ -200,6 +209,10 @@ static bool open_writer(struct store *store, const char *folder, struct error *e
     db_execute(&store->db, writer_settings);
     if (!adopt_staging(store, is_new, error))
         return false;
+    struct error pinned = {0};
+    if (!scrub_if_requested(&store->db, &pinned) && pinned.busy)
+        log_write(LEVEL_WARNING, "%s", pinned.message);
+    store->migrations = count_migrations(&store->db);
     store_load_catalog(store, &store->catalog);
     store->commit = counts_get(&store->db, COUNT_COMMITS, 0);
     return db_ok(&store->db, error);
@@ -217,23 +230,29 @@ struct store *store_open_writer(const char *folder, const struct staging *stagin
     return NULL;
 }
 
-static bool open_reader(struct store *store, const char *folder, struct error *error)
+static bool open_existing(struct store *store, const char *folder, bool writes, struct error *error)
 {
     struct db *db = &store->db;
     const char *path = path_in(store, folder, "store.db");
     bool is_empty = access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
     if (!is_empty) {
-        db_open(db, path, false);
+        if (writes && !take_lock(store, folder, error))
+            return false;
+        db_open(db, path, writes);
         if (!check_format(db, &is_empty, error))
             return false;
     }
     if (is_empty)
         return FAIL(error, "there is no store in %s; check --store, or fill it with run or replay",
                     folder);
-    sqlite3_stmt *query = db_query(db, "SELECT xml FROM _staging", "");
-    if (db_step(db, query))
+    sqlite3_stmt *query =
+        db_query(db, "SELECT xml, (SELECT max(id) FROM _migration) FROM _staging", "");
+    if (db_step(db, query)) {
+        store->migrations = sqlite3_column_int64(query, 1);
         store->staging = store->own_staging = staging_parse(path, db_column_bytes(query, 0), error);
+    }
     sqlite3_reset(query);
+    store->folder = arena_copy(&db->arena, slice_of(folder)).data;
     if (!db_ok(db, error) || !store->staging)
         return FAIL(error, "%s: the store is damaged: it has no staging", path);
     db_execute(db, "PRAGMA cache_size = -65536"); /* taken only as pages are read */
@@ -245,15 +264,55 @@ static bool open_reader(struct store *store, const char *folder, struct error *e
 struct store *store_open_reader(const char *folder, struct error *error)
 {
     struct store *store = store_new();
-    if (open_reader(store, folder, error))
+    if (open_existing(store, folder, false, error))
         return store;
     store_close(store);
     return NULL;
 }
 
+struct store *store_open_as_is(const char *folder, struct error *error)
+{
+    struct store *store = store_new();
+    struct error failure = {0};
+    if (open_existing(store, folder, true, &failure)) {
+        db_execute(&store->db, writer_settings);
+        store->commit = counts_get(&store->db, COUNT_COMMITS, 0);
+        return store;
+    }
+    if (failure.busy)
+        error_set(
+            error, STATUS_FAILED,
+            "%s has a writer; stop the consumer (SIGTERM commits what it has read), migrate, "
+            "and start it with the new staging file. Readers can stay, and --dry-run works now",
+            folder);
+    error_set(error, failure.status, "%s", failure.message);
+    store_close(store);
+    return NULL;
+}
+
+bool store_is_outdated(struct store *store)
+{
+    return store->db.error.outdated || count_migrations(&store->db) > store->migrations;
+}
+
+void store_record_migration(struct store *store, const char *plan)
+{
+    struct buffer layout = {0};
+    plan_describe(store->staging, &layout);
+    DB_RUN(&store->db, "UPDATE _staging SET xml = ?, plan = ?", "bt", store->staging->text,
+           buffer_text(&layout));
+    DB_RUN(&store->db, "INSERT INTO _migration VALUES (NULL, ?, ?)", "it", store->now_ms, plan);
+    buffer_free(&layout);
+}
+
 void store_begin_read(struct store *store)
 {
     DB_RUN(&store->db, "BEGIN", "");
+    if (store_is_outdated(store)) {
+        store->db.error.outdated = true;
+        error_set(&store->db.error, STATUS_FAILED, "%s has just been migrated; try again",
+                  store->db.path);
+    }
     store->columns_loaded = load_columns(&store->db, &store->catalog, store->columns_loaded);
 }
 

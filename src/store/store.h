@@ -19,6 +19,8 @@ struct store {
     int64_t now_ms;          /* when that began */
 
     struct staging *own_staging;
+    const char *folder;
+    int64_t migrations; /* that it had had when it was opened */
     int lock;
     int64_t columns_loaded;
     bool trims_log;
@@ -30,9 +32,17 @@ struct store *store_open_writer(const char *folder, const struct staging *stagin
                                 const char *environment, struct error *error);
 /* Takes its staging from the store. */
 struct store *store_open_reader(const char *folder, struct error *error);
+/* Locked and writable, with the staging that it has: for a migration. */
+struct store *store_open_as_is(const char *folder, struct error *error);
 void store_close(struct store *store);
 
-/* Starts a consistent view and brings the catalog up to it. End it with db_commit. */
+/* Whether it has been migrated since it was opened. A reader that lasts must then open it again. */
+bool store_is_outdated(struct store *store);
+/* In a migration's transaction: makes `store->staging` the store's own. */
+void store_record_migration(struct store *store, const char *plan);
+
+/* Starts a consistent view and brings the catalog up to it. End it with db_commit, which fails if
+ * the store is outdated. */
 void store_begin_read(struct store *store);
 void store_begin_write(struct store *store);
 /* Takes in the batch's additions to the catalog, and its gaps. */

@@ -22,6 +22,7 @@ static void pack(struct buffer *out, const struct sync_state *state)
     buffer_add_signed(out, state->wake_ms);
     buffer_add_varint(out, (uint64_t)state->failures << 2 | state->timed_out << 1 | state->synced);
     buffer_add_sized(out, bits_pack(&state->pending));
+    buffer_add_sized(out, bits_pack(&state->restructured));
     buffer_add_varint(out, state->entries.count);
     LIST_EACH (entry, state->entries) {
         buffer_add_varint(out, entry->structure);
@@ -51,8 +52,9 @@ void sync_state_load(struct sync_state *state, struct tree *states, struct slice
     state->synced = flags & 1;
     state->timed_out = flags & 2;
     state->failures = (unsigned)(flags >> 2);
-    state->pending = (struct bits){0};
+    state->pending = state->restructured = (struct bits){0};
     bits_add_packed(&state->pending, take_sized(&rest));
+    bits_add_packed(&state->restructured, take_sized(&rest));
     state->entries.count = state->globals.count = 0;
     for (uint64_t count = take_varint(&rest); count && rest.size; count--) {
         struct work_entry *entry = LIST_ADD(state->entries, (struct work_entry){0});

@@ -39,8 +39,9 @@ struct sync_state {
     int64_t wake_ms;    /* or 0 */
     bool synced;        /* at least once */
     bool timed_out;
-    unsigned failures;   /* in a row */
-    struct bits pending; /* signals that an unfinished sync has taken */
+    unsigned failures;        /* in a row */
+    struct bits pending;      /* signals that an unfinished sync has taken */
+    struct bits restructured; /* tables that a migration has changed since the last sync */
     LIST(struct work_entry) entries;
     LIST(struct kept_global) globals;
 

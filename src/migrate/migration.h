@@ -1,0 +1,124 @@
+/* What becomes of each part of a store. The ids in staging.xml are positions, so parts are matched
+ * by name, and every list here is by the new id. */
+#pragma once
+
+#include "migrate/migrate.h"
+#include "store/store.h"
+
+#define NONE SIZE_MAX
+
+struct column_move {
+    const char *name;
+    size_t from;     /* the stored column, or NONE */
+    size_t fallback; /* for rows that have nothing there: its name before a rename; or NONE */
+    bool is_retyped; /* and has values */
+};
+
+struct source_move {
+    const struct source *from; /* whose rows it starts with, or NULL */
+    bool takes_over;           /* rather than copies them */
+    LIST(struct column_move) columns;
+    LIST(const char *) erased;   /* stored columns that are no longer kept */
+    LIST(const char *) restored; /* columns that were not kept, and now are */
+    bool is_rekeyed;             /* by other columns, not just in another order */
+    bool may_lose_rows;          /* whose new key is NULL, or that of another */
+    bool rewrites;               /* its rows */
+    bool reroutes;               /* its keys or links are not what they were */
+    bool is_restructured;        /* in a way that functions can see */
+    bool rereads;                /* its stored rows may not be what the messages would now give */
+    LIST(const char *) topics;   /* to back-fill from */
+    bool wants_files;            /* and those without offsets */
+};
+
+struct table_move {
+    const struct table *from; /* of the same name, or NULL */
+    bool is_relinked;         /* which rows it holds may differ, by its own definition */
+    bool is_displaced;        /* or by that of a table above it */
+    bool rebuilds;            /* its entries and the routes that it owns */
+};
+
+struct lu_move {
+    const struct lu *from;
+    bool renames_instances; /* an IID no longer means what it did */
+};
+
+struct local_move {
+    const struct local_table *from;
+    size_t *columns; /* the old index of each, or NONE */
+    bool rewrites, is_rekeyed, is_restructured;
+};
+
+struct rename {
+    const char *table, *old_name, *new_name;
+    bool is_used;
+};
+
+struct migration {
+    const struct migrate_settings *settings;
+    struct store *store;
+    struct db *db;
+    const struct staging *old, *new;
+    struct catalog stored; /* as it was */
+    struct offsets offsets;
+    struct tallies passed_over;
+    LIST(struct rename) renames;
+    struct arena arena;
+
+    struct source_move *sources;
+    struct table_move *tables;
+    struct lu_move *lus;
+    struct local_move *locals;
+    size_t *routes;  /* the old id of each that is kept as it is, or NONE */
+    bool must_scrub; /* some column is newly not kept */
+    size_t drops;    /* how many steps of the plan need the flag */
+
+    /* By the old id: the new one, or NONE. */
+    size_t *new_source, *new_table, *new_lu;
+};
+
+/* ---- Planning: these only read ---- */
+
+bool renames_parse(struct migration *migration, struct error *error);
+/* The rename that gives a column of that source or local table this name, or NULL. */
+struct rename *renames_find(struct migration *migration, const struct source *source,
+                            const struct local_table *local, const char *new_name);
+bool renames_apply_to(const struct rename *rename, const struct source *source,
+                      const struct local_table *local);
+bool renames_check_used(const struct migration *migration, struct error *error);
+
+void compare_sources(struct migration *migration);
+void compare_trees(struct migration *migration);
+void compare_locals(struct migration *migration);
+bool compare_is_dropped(const struct source *source, const char *name);
+/* Whether some stored row of the old source has a value in that column. */
+bool compare_has_values(struct migration *migration, const struct source *old, size_t column);
+/* Whether the store has had messages of tables that match the source but are not in `except`. */
+bool refill_was_passed_over(const struct migration *migration, const struct source *source,
+                            const struct source *except);
+void refill_plan(struct migration *migration, const struct source *source);
+void describe_migration(struct migration *migration, struct buffer *out);
+
+/* ---- Applying, in this order. A failure sticks to the database. ---- */
+
+/* Sets the old trees aside under other names, makes the new, and takes back those that are kept. */
+void trees_replace(struct migration *migration);
+/* The shape under the name that it has while it is set aside. */
+struct tree_shape trees_old(struct tree_shape shape);
+void renumber_ids(struct migration *migration);
+void rewrite_source(struct migration *migration, const struct source *source);
+void trees_rebuild_routes(struct migration *migration);
+void instances_migrate_locals(struct migration *migration);
+void instances_migrate_syncs(struct migration *migration);
+void refill_request(struct migration *migration, const struct source *source);
+void trees_drop_old(struct migration *migration);
+
+/* Arranges a row's values as the new source has them. They may borrow from the converter. */
+struct converter;
+void rewrite_values(const struct migration *migration, const struct source *source,
+                    const struct value *old, struct value *new, struct converter *converter);
+/* Fails the migration unless dropping is allowed, or there is nothing to drop. */
+PRINTF_LIKE(3)
+void migration_drop(struct migration *migration, int64_t count, const char *format, ...);
+PRINTF_LIKE(2) void migration_execute(struct migration *migration, const char *format, ...);
+/* The first value that the query gives. */
+PRINTF_LIKE(2) int64_t migration_ask(struct migration *migration, const char *format, ...);

@@ -1,0 +1,318 @@
+/* `migrate`: each kind of change, its plan, and what it must leave alone. */
+#include <unistd.h>
+
+#include "support.h"
+
+#define LOCAL(name, attributes, inside)                                                            \
+    "<localTable name='" name "' " attributes ">" inside "</localTable>"
+#define COLUMN(name) "<column name='" name "'/>"
+#define LOG LOCAL("log", "", COLUMN("what"))
+#define ENRICHMENT(name, sql) "<function name='" name "' type='enrichment'>" sql "</function>"
+#define USE(name) "<enrichment function='" name "'/>"
+
+static void send_shop(void)
+{
+    INSERT("customer", "id:1, name:'Ada', card:'4111-secret'");
+    INSERT("customer", "id:2, name:'Bo', card:'4222-secret'");
+    INSERT("orders", "id:10, customer_id:1, payer_id:2, total:5");
+    INSERT("orders", "id:11, customer_id:3, payer_id:1, total:7");
+    INSERT("note", "id:20, customer_id:2");
+}
+
+static void fill_shop(const char *tables)
+{
+    write_customer_staging(tables);
+    send_shop();
+    REPLAY_FILES(write_capture("shop.jsonl"));
+}
+
+static void sync_all(void)
+{
+    REPLAY_FILES("-");
+}
+
+TEST(changed_tree_is_refused_by_replay_and_planned_by_a_dry_run)
+{
+    fill_shop(CUSTOMER(ORDERS_WITH("")));
+    lines before = contents_of("store");
+    write_customer_staging(
+        CUSTOMER(CHILD("note", "customer_id", "") CHILD("orders", "payer_id", "")));
+    expect_contains(IIDFINDER(EXIT_USAGE, "replay", ON_STORE, "-").errors, "iidfinder migrate");
+    const char *plan = MIGRATE(EXIT_DONE, "--dry-run").output;
+    expect_text(
+        plan, "add table Customer.note: from public.note, under customer by customer_id = id\n"
+              "change table Customer.orders: from public.orders, under customer by payer_id = id; "
+              "it was from public.orders, under customer by customer_id = id\n"
+              "  route the stored rows of Customer.orders (2)\n"
+              "back-fill Customer.note from shop.public.note, at the next run or replay\n"
+              "rewrite the stored rows of public.orders (2)\n");
+    expect_same_lines("after the dry run", contents_of("store"), before);
+
+    expect_text(MIGRATE(EXIT_DONE, NULL).output, plan);
+    EXPECT_ROWS("orders", "id total", "2: 10 5", "1: 11 7");
+    expect_text(query("SELECT _iid FROM orders WHERE id = 10"), "2");
+    expect_contains(MIGRATE(EXIT_DONE, NULL).errors, "already fits");
+}
+
+TEST(new_table_on_stored_rows_needs_no_reading)
+{
+    fill_shop(CUSTOMER(ORDERS_WITH("")));
+    write_staging("<lu name='Order'><table name='o' source='public.orders' key='id'/></lu>"
+                  "<lu name='Customer'>" CUSTOMER(ORDERS_WITH("")) "</lu>");
+    expect_absent(MIGRATE(EXIT_DONE, NULL).output, "Customer.");
+    expect_whole_history();
+    EXPECT_ROWS("o", "total", "10: 5", "11: 7");
+    expect_count("orders", "changes", 2);
+    expect_count("orders", "orphans", 1);
+    expect_total("messages", 5);
+}
+
+TEST(nothing_is_dropped_without_the_flag)
+{
+    static const char *const smaller[] = {
+        CUSTOMER(USE("f")) LOG,
+        CUSTOMER(USE("f") "<column name='card' keep='false'/>" ORDERS_WITH("")) LOG,
+        CUSTOMER(ORDERS_WITH("")),
+        CUSTOMER(ORDERS_WITH("")) LOCAL("log", "", COLUMN("other")),
+        CUSTOMER(ORDERS_WITH("")) LOCAL("log", "key='what'", COLUMN("what")),
+        "<table name='customer' source='public.customer' key='id' iid='name'>" ORDERS_WITH(
+            "") "</table>" LOG,
+        "<table name='customer' source='public.customer' key='id' where='id = 1'>" ORDERS_WITH(
+            "") "</table>" LOG,
+        CUSTOMER("<table name='orders' source='public.orders' key='missing'>"
+                 "<link column='customer_id' parent='id'/></table>") LOG,
+    };
+    const char *function = ENRICHMENT("f", "INSERT INTO log VALUES (1), (1)");
+    fill_shop(format("%s%s", function, CUSTOMER(USE("f") ORDERS_WITH("")) LOG));
+    lines before = contents_of("store");
+    for (size_t i = 0; i < COUNT_OF(smaller); i++) {
+        write_customer_staging(
+            format("%s%s", strstr(smaller[i], USE("f")) ? function : "", smaller[i]));
+        expect_contains(MIGRATE(EXIT_USAGE, NULL).errors, "--drop");
+    }
+    expect_same_lines("after the refusals", contents_of("store"), before);
+    write_customer_staging(CUSTOMER(""));
+    expect_contains(MIGRATE(EXIT_DONE, "--drop").output,
+                    "drop the stored rows of public.orders (2)");
+    expect_text(query("SELECT name FROM sqlite_schema WHERE name GLOB '*orders' OR name GLOB '*log'"
+                      " OR name GLOB '_old*' OR name GLOB '_local_*' OR name = '_rows_1'"),
+                "");
+}
+
+TEST(renamed_column_takes_its_values_along)
+{
+    fill_shop(CUSTOMER(ORDERS_WITH("")));
+    UPDATE("orders", "id:11, client_id:2");
+    replay();
+    write_customer_staging(CUSTOMER(CHILD("orders", "buyer_id", "")));
+    expect_contains(MIGRATE(EXIT_DONE, "--dry-run").output, "--rename orders.OLD=buyer_id");
+    write_customer_staging(CUSTOMER(CHILD("orders", "client_id", "")));
+    expect_contains(MIGRATE(EXIT_USAGE, "--rename=orders.nothing=client_id").errors, "\"nothing\"");
+    expect_contains(MIGRATE(EXIT_USAGE, "--rename=client_id").errors, "TABLE.OLD=NEW");
+    MIGRATE(EXIT_DONE, "--rename", "orders.customer_id=client_id, Customer.customer.name=title");
+    expect_whole_history();
+    expect_json(get_instance("Customer", "1"),
+                "{id:1, title:'Ada', card:'4111-secret', "
+                "orders:[{id:10, client_id:1, payer_id:2, total:5}]}");
+    EXPECT_ROWS("orders", "id", "1: 10", "2: 11");
+}
+
+TEST(rewritten_rows_keep_their_positions_and_deletes_and_key_changes_under_way)
+{
+    const char *lines_table =
+        "<table name='line' source='public.line' key='n customer_id' stored='%s'>"
+        "<link column='customer_id' parent='id'/></table>";
+    const char *before = strstr(lines_table, "%s");
+    for (int step = 0; step < 2; step++) {
+        write_customer_staging(format(CUSTOMER("%.*s%s%s"), (int)(before - lines_table),
+                                      lines_table, step ? "false" : "true", before + 2));
+        if (step)
+            break;
+        INSERT("customer", "id:1");
+        INSERT("line", "n:5, customer_id:1, text:'new'", .at = 100);
+        DELETE("line", "n:6, customer_id:1", .at = 100);
+        INSERT("line", "n:7, customer_id:1, text:'large'", .at = 100);
+        DELETE("line", "n:7, customer_id:1", .new_key = "n:8, customer_id:1", .at = 110);
+        replay();
+    }
+    expect_contains(MIGRATE(EXIT_DONE, NULL).output, "rewrite");
+    UPDATE("line", "n:5, customer_id:1, text:'old'", .at = 90);
+    INSERT("line", "n:6, customer_id:1, text:'old'", .at = 90);
+    INSERT("line", "n:8, customer_id:1, text:" UNAVAILABLE, .old_key = "n:7, customer_id:1",
+           .at = 110);
+    replay();
+    EXPECT_ROWS("line", "n text", "1: 5 'new'", "1: 8 'large'");
+}
+
+TEST(new_type_is_applied_to_stored_values_at_once)
+{
+    fill_shop(CUSTOMER(ORDERS_WITH("")));
+    write_customer_staging(CUSTOMER(ORDERS_WITH("<column name='total' type='date'/>")));
+    expect_contains(MIGRATE(EXIT_DONE, "--dry-run").output, "read again");
+    MIGRATE(EXIT_DONE, "--no-reread");
+    expect_whole_history();
+    EXPECT_ROWS("orders", "total", "1: '1970-01-06'");
+}
+
+TEST(column_that_is_no_longer_kept_leaves_the_files)
+{
+    const char *trigger = "<function name='t' type='trigger'>INSERT INTO log VALUES (1)</function>";
+    write_customer_staging(format("%s%s", trigger, CUSTOMER("<trigger function='t'/>") LOG));
+    send_shop();
+    for (int id = 100; id < 110; id++)
+        INSERT("customer", format("id:%d, card:'%s-secret'", id, repeat('4', 20000)));
+    INSERT("customer", "name:'no key', card:'4333-secret'");
+    SEND_RECORD(CUSTOMERS, .value = "{\"card\": \"4444-secret");
+    expect_exit(replay_with(WORDS("--sync-mode=off")), EXIT_DEAD_LETTERS);
+    TRUNCATE("customer");
+    INSERT("customer", "id:1, name:'Ada', card:'4555-secret'");
+    expect_exit(replay_with(WORDS("--sync-mode=off")), EXIT_DONE);
+
+    /* An open connection keeps the log from being removed at the end. */
+    process *client = process_start("sqlite3", WORDS("-init", "/dev/null", "store/store.db"));
+    process_feed(client, "SELECT count(*) FROM customer;\n.once opened\nSELECT 1;\n");
+    WAIT_UNTIL(access("opened", F_OK) == 0);
+    assert_true(store_files_contain("-secret"));
+    write_customer_staging(
+        format("%s%s", trigger,
+               CUSTOMER("<column name='card' keep='false'/><trigger function='t'/>") LOG));
+    MIGRATE(EXIT_DONE, "--drop");
+    assert_false(store_files_contain("-secret"));
+    assert_false(store_files_contain("444444"));
+    EXPECT_ROWS("customer", "name card", "1: 'Ada' null");
+    expect_total("dead_letters", 2);
+    assert_true(store_files_contain("no key"));
+}
+
+#define WATCHERS                                                                                   \
+    ENRICHMENT("on_orders", "INSERT INTO log SELECT 'orders ' || is_structure_changed() || "       \
+                            "is_structure_changed('note') || is_first_sync()")                     \
+    ENRICHMENT("on_note", "INSERT INTO log SELECT 'note ' || is_structure_changed()")
+
+TEST(instances_see_the_changed_structure_once_and_only_where_it_changed)
+{
+    fill_shop(WATCHERS CUSTOMER(ORDERS_WITH(USE("on_orders"))
+                                    CHILD("note", "customer_id", USE("on_note"))) LOG);
+    write_customer_staging(WATCHERS CUSTOMER(CHILD("note", "customer_id", USE("on_note")) CHILD(
+        "orders", "payer_id", USE("on_orders"))) LOG);
+    MIGRATE(EXIT_DONE, NULL);
+    sync_all();
+    UPDATE("orders", "id:11, total:8");
+    replay();
+    EXPECT_ROWS("log", "what", "1: 'orders 001'", "1: 'note 0'", "1: 'orders 100'",
+                "1: 'orders 000'", "2: 'orders 001'", "2: 'note 0'", "2: 'orders 100'");
+}
+
+#define TRIGGER                                                                                    \
+    "<function name='t' type='trigger'>INSERT INTO log SELECT table_name() || ' ' || "             \
+    "old('total') || '>' || new('total') WHERE :operation = 'update'</function>"
+
+TEST(due_work_follows_its_tables_to_their_new_places)
+{
+    fill_shop(WATCHERS TRIGGER CUSTOMER(ORDERS_WITH(USE("on_orders") "<trigger function='t'/>")
+                                            CHILD("note", "customer_id", USE("on_note"))) LOG);
+    UPDATE("orders", "id:10, total:6");
+    expect_exit(replay_with(WORDS("--sync-mode=off")), EXIT_DONE);
+    lines affected = affected_since(0);
+    write_staging("<lu name='Note'><table name='n' source='public.note' key='id'/></lu>"
+                  "<lu name='Customer' recordAffected='true'>" WATCHERS TRIGGER CUSTOMER(
+                      CHILD("note", "customer_id", USE("on_note"))
+                          ORDERS_WITH(COLUMN("total") USE("on_orders") "<trigger function='t'/>"))
+                      LOG "</lu>");
+    MIGRATE(EXIT_DONE, NULL);
+    expect_same_lines("affected", affected_since(0), affected);
+    sync_all();
+    EXPECT_ROWS("log", "what", "1: 'orders 001'", "1: 'note 0'", "1: 'orders 5>6'",
+                "1: 'orders 000'", "2: 'orders 001'", "2: 'note 0'");
+}
+
+TEST(local_rows_outlast_a_change_of_their_columns_and_key)
+{
+    fill_shop(ENRICHMENT("f", "INSERT INTO t VALUES (1, 'x', 0), (1, 'y', 0), (2, 'z', 0)")
+                  CUSTOMER(USE("f")) LOCAL("t", "", COLUMN("a") COLUMN("b") COLUMN("c")));
+    write_customer_staging(ENRICHMENT("g", "UPDATE t SET d = is_structure_changed('t')") CUSTOMER(
+        USE("g")) LOG LOCAL("t", "key='a'", COLUMN("d") COLUMN("name") COLUMN("a")));
+    const char *plan = MIGRATE(EXIT_DONE, "--drop", "--rename=t.b=name").output;
+    expect_contains(plan, "drop its column c");
+    expect_contains(plan, "remove function f");
+    expect_contains(plan, "add function g");
+    expect_text(query("SELECT a, name FROM t WHERE _iid = '1'"), "1|x\n2|z");
+    sync_all();
+    EXPECT_ROWS("t", "a name d", "1: 1 'x' 1", "1: 2 'z' 1", "2: 1 'x' 1", "2: 2 'z' 1");
+}
+
+TEST(instances_with_new_iids_start_afresh)
+{
+    const char *function = ENRICHMENT("f", "INSERT INTO log VALUES (is_first_sync())");
+    fill_shop(format("%s%s", function, CUSTOMER(USE("f")) LOG));
+    write_customer_staging(
+        format("%s<table name='customer' source='public.customer' key='id' iid='name'>" USE(
+                   "f") "</table>" LOG,
+               function));
+    MIGRATE(EXIT_DONE, "--drop");
+    sync_all();
+    EXPECT_ROWS("log", "what", "Ada: 1", "Bo: 1");
+}
+
+TEST(running_consumer_is_named_and_does_not_hinder_a_dry_run)
+{
+    fill_shop(CUSTOMER(""));
+    process *consumer = START_IIDFINDER("replay", ON_STORE, "-");
+    WAIT_UNTIL(access("store/control", F_OK) == 0);
+    write_customer_staging(CUSTOMER(ORDERS_WITH("")));
+    expect_contains(MIGRATE(EXIT_DONE, "--dry-run").output, "add table");
+    expect_contains(MIGRATE(EXIT_FAILED, NULL).errors, "stop the consumer");
+    expect_exit(process_finish(consumer), EXIT_DONE);
+    MIGRATE(EXIT_DONE, NULL);
+    expect_contains(
+        IIDFINDER(EXIT_FAILED, "migrate", "--staging=staging.xml", "--store=none").errors,
+        "no store");
+    assert_int_not_equal(access("none", F_OK), 0);
+}
+
+/* Large enough that kills land inside the transaction, the commit and the scrubbing. */
+static void fill_large_shop(void)
+{
+    write_customer_staging(CUSTOMER(ORDERS_WITH("")));
+    INSERT("customer", "id:1, card:'4111-secret'");
+    for (int id = 2; id <= 3000; id++)
+        INSERT("orders", format("id:%d, customer_id:%d, payer_id:%d", id, id, id == 7 ? 1 : id));
+    replay();
+    write_customer_staging(
+        CUSTOMER("<column name='card' keep='false'/>" CHILD("orders", "payer_id", "")));
+}
+
+static bool is_migrated(void)
+{
+    const json_t *instance = get_instance("Customer", "1");
+    bool has_card = json_object_get(instance, "card");
+    expect_json(instance, has_card ? "{id:1, card:'4111-secret', orders:[]}"
+                                   : "{id:1, orders:[{id:7, payer_id:1, customer_id:7}]}");
+    return !has_card;
+}
+
+TEST(kill_leaves_the_store_as_it_was_or_as_it_will_be)
+{
+    fill_large_shop();
+    int kills = 0;
+    for (unsigned pause_us = 1000; !is_migrated(); pause_us += pause_us / 6) {
+        process *migration = START_IIDFINDER("migrate", ON_STORE, "--drop");
+        usleep(pause_us);
+        kills += process_stop(migration, SIGKILL).status == EXIT_BY_SIGNAL + SIGKILL;
+    }
+    assert_true(kills > 0);
+    MIGRATE(EXIT_DONE, "--drop");
+    assert_false(store_files_contain("-secret"));
+    expect_text(query("PRAGMA integrity_check"), "ok");
+    expect_count("orders", "orphans", 2998);
+}
+
+TEST(readers_go_on_throughout)
+{
+    fill_large_shop();
+    process *migration = START_IIDFINDER("migrate", ON_STORE, "--drop");
+    while (!process_has_ended(migration))
+        is_migrated();
+    expect_exit(process_finish(migration), EXIT_DONE);
+    assert_true(is_migrated());
+}
