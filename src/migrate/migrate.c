@@ -77,7 +77,7 @@ static void censor_dead_letters(struct migration *migration)
         struct record record = {
             .topic = had->topic, .file = "", .key = had->key, .value = had->value};
         struct batch *batch = batch_new(0);
-        dead_letter_add(batch, migration->new, &record, "", SIZE_MAX);
+        dead_letter_add(batch, migration->new, NULL, &record, "", SIZE_MAX);
         const struct dead_letter *kept = batch->dead_letters.items;
         struct slice headers = arena_copy(&batch->arena, had->headers);
         if (headers.data && mentions_dropped(migration->new, headers.data))
