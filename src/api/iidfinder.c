@@ -29,6 +29,14 @@ static bool begin_call(iidfinder *handle, bool writes)
 {
     handle->error.status = STATUS_OK;
     handle->error.message[0] = '\0';
+    if (handle->reader && store_is_outdated(handle->reader)) {
+        struct store *store = store_open_reader(handle->reader->folder, &handle->error);
+        if (!store)
+            return false;
+        instances_close(handle->instances);
+        store_close(handle->reader);
+        handle->instances = instances_open(handle->reader = store);
+    }
     if (writes ? handle->engine != NULL : handle->instances != NULL)
         return true;
     return FAIL_USAGE(&handle->error, "the store is not open for %s",

@@ -16,7 +16,8 @@ enum status {
 
 struct error {
     enum status status;
-    bool busy; /* someone else holds what was wanted */
+    bool busy;     /* someone else holds what was wanted */
+    bool outdated; /* the store was migrated just after it was opened; open it again */
     char message[1024];
 };
 

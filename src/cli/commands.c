@@ -23,6 +23,7 @@
     X(generate)                                                                                    \
     X(verify)                                                                                      \
     X(init)                                                                                        \
+    X(migrate)                                                                                     \
     X(check)
 
 #define DECLARE(name) extern const struct command name##_command;

@@ -54,7 +54,10 @@ static void run(const struct command *command, const char *name, int count, char
         if (settings.help)
             help_print_command(command, name, stdout);
         else if (check_usage(command, name, &settings, error))
-            command->run(&settings, error);
+            do {
+                *error = (struct error){0};
+                command->run(&settings, error);
+            } while (error->outdated);
     }
     settings_free(&settings);
 }

@@ -55,7 +55,7 @@ static struct source *find_or_add_source(struct staging *staging, const char *pa
     return source;
 }
 
-static bool same_type(const struct type *left, const struct type *right)
+bool type_equal(const struct type *left, const struct type *right)
 {
     return left->kind == right->kind && left->scale == right->scale &&
            left->base64 == right->base64 && left->units_per_second == right->units_per_second;
@@ -68,7 +68,7 @@ static bool read_column(const struct parse *parse, const xmlNode *node, struct s
     struct type type;
     if (!xml_type(parse, node, &type))
         return false;
-    if (column->typed_at && (column->dropped != dropped || !same_type(&column->type, &type)))
+    if (column->typed_at && (column->dropped != dropped || !type_equal(&column->type, &type)))
         return REFUSE(parse, node, "column \"%s\" of %s is declared otherwise on line %ld",
                       column->name, source->pattern, column->typed_at);
     column->type = type;

@@ -36,6 +36,8 @@ struct type {
     int64_t units_per_second; /* of a time or timestamp that is a number; 0 if not known */
 };
 
+bool type_equal(const struct type *left, const struct type *right);
+
 /* A column that staging.xml names. */
 struct column {
     const char *name;

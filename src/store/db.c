@@ -68,6 +68,7 @@ bool db_ok(const struct db *db, struct error *error)
 {
     if (db->error.status == STATUS_OK)
         return true;
+    error->outdated |= db->error.outdated;
     return FAIL(error, "%s", db->error.message);
 }
 

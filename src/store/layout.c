@@ -216,13 +216,19 @@ void layout_create(struct db *db, const struct staging *staging, const struct ca
         tree_create(db, fixed[index]);
     buffer_add_text(&sql, on_trees);
     buffer_add_text(&sql, pasts);
-    LIST_EACH (source, staging->sources) {
+    db_execute(db, buffer_text(&sql));
+    buffer_free(&sql);
+    layout_create_trees(db, staging);
+    LIST_EACH (source, staging->sources)
+        write_views(db, staging, catalog, *source);
+}
 
+void layout_create_trees(struct db *db, const struct staging *staging)
+{
+    LIST_EACH (source, staging->sources) {
         create(db, layout_rows(*source, (*source)->columns.count));
         create_aging(db, layout_gone(*source));
     }
-    db_execute(db, buffer_text(&sql));
-    buffer_free(&sql);
     LIST_EACH (route, staging->routes) {
         create(db, layout_route(*route));
         create(db, layout_holdings(*route));
@@ -235,8 +241,6 @@ void layout_create(struct db *db, const struct staging *staging, const struct ca
         DB_RUN(db, "INSERT INTO _table VALUES (?, ?, ?)", "itt", (int64_t)(*table)->id,
                (*table)->lu->name, (*table)->name);
     }
-    LIST_EACH (source, staging->sources)
-        write_views(db, staging, catalog, *source);
 }
 
 void layout_widen(struct db *db, const struct staging *staging, const struct catalog *catalog,

@@ -32,6 +32,8 @@ extern const struct tree_shape layout_affected;
 extern const struct tree_shape layout_due, layout_fired, layout_ended, layout_traces, layout_states;
 
 void layout_create(struct db *db, const struct staging *staging, const struct catalog *catalog);
+/* The part of that which is named by ids; migrate/trees.c must know each kind of name. */
+void layout_create_trees(struct db *db, const struct staging *staging);
 /* Makes room for the columns that the catalog has gained since it had `old_width`. */
 void layout_widen(struct db *db, const struct staging *staging, const struct catalog *catalog,
                   const struct source *source, size_t old_width);

@@ -216,7 +216,7 @@ static void succeed(struct runner *runner)
     drop_fired(runner);
     state->synced = true;
     state->timed_out = false;
-    state->pending = (struct bits){0};
+    state->pending = state->restructured = (struct bits){0};
     state->entries.count = 0;
     for (size_t index = 0; index < runner->program.steps.count; index++)
         LIST_ADD(state->entries, runner->entries[index]);

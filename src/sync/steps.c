@@ -95,6 +95,8 @@ int64_t steps_next_wake(const struct runner *runner)
 static void gather_entries(struct runner *runner)
 {
     struct scope *scope = &runner->sandbox->scope;
+    const struct bits *migrated = &runner->state.restructured;
+    bits_add_all(&scope->restructured, migrated);
     for (size_t index = 0; index < runner->program.steps.count; index++) {
         const struct step *step = &runner->program.steps.items[index];
         struct work_entry *entry = &runner->entries[index];
@@ -104,7 +106,11 @@ static void gather_entries(struct runner *runner)
         LIST_EACH (known, runner->state.entries)
             if (known->structure == step->structure)
                 *entry = *known;
-        entry->due |= entry->settings != step->settings && !is_job;
+        bool is_migrated = bits_has(migrated, step->table_signal);
+        entry->restructured |= is_migrated;
+        entry->due |=
+            !is_job && (entry->settings != step->settings || is_migrated ||
+                        bits_meet(migrated, &step->reads) || bits_meet(migrated, &step->writes));
         entry->settings = step->settings;
         if (!step->work->method.interval_ms || !entry->timed_ms)
             entry->timed_ms = step->work->method.interval_ms ? runner->now_ms : 0;
