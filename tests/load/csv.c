@@ -164,6 +164,27 @@ TEST(export_loses_to_all_that_the_stream_has_said_and_completes_its_rows)
     expect_count("customer", "incomplete", 1);
 }
 
+TEST(key_change_that_lands_on_a_loaded_row_loses_neither)
+{
+    write_shop_staging();
+    load_customers("id,name\n1,a\n2,b\n");
+    UPDATE("customer", "id:2", .before = "id:1", .second = 5);
+    UPDATE("customer", "id:3", .before = "id:2", .second = 5);
+    replay();
+    EXPECT_ROWS("customer", "name", "2: 'a'", "3: 'b'");
+}
+
+TEST(key_change_that_a_load_was_ahead_of_leaves_no_row_behind)
+{
+    write_shop_staging();
+    load_customers("id,name\n1,b\n2,a\n");
+    UPDATE("customer", "id:2, name:'a'", .before = "id:1");
+    INSERT("customer", "id:1, name:'b'");
+    UPDATE("customer", "id:3", .before = "id:2");
+    replay();
+    EXPECT_ROWS("customer", "name", "1: 'b'", "3: 'a'");
+}
+
 TEST(export_loses_to_a_truncate_whichever_comes_first)
 {
     write_typed_staging();
