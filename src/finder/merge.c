@@ -135,6 +135,11 @@ static const struct row *row_set_aside(struct slots *slots, const struct slot *s
     if (!slot->row.values || !slot->row.has_aside)
         return NULL;
     const struct row *aside = slots_find_aside(slots, slot->key, no_key);
+    /* A loaded row may be the very one that landed on it, read ahead of the stream. If it is
+     * another, it moves in the same transaction. */
+    if (aside && aside->stamp.upstream == NO_UPSTREAM &&
+        !(stamp->has_time && stamp->time_ms == slot->row.stamp.time_ms))
+        return NULL;
     return aside && !stamp_is_stale(stamp, &aside->stamp) ? aside : NULL;
 }
 
@@ -228,8 +233,9 @@ static enum outcome enter_key(struct slots *slots, struct slot *slot, struct cha
         return OUTCOME_STALE;
     }
     bool displaces = holds_older_row(slot, &change->stamp);
+    bool meets_loaded_row = moving && row_in(slot) && slot->row.stamp.upstream == NO_UPSTREAM;
     /* MySQL never lets two rows share a key, so that row went with a parent, and will not move. */
-    bool sets_aside = displaces && slots->source->follows.count == 0;
+    bool sets_aside = (displaces || meets_loaded_row) && slots->source->follows.count == 0;
     if (sets_aside)
         slots_put_aside(slots, slot->key, no_key, &slot->row);
     /* A row here that is not older is this very one: the change is being sent again. */
