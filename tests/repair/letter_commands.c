@@ -125,3 +125,20 @@ TEST(more_letters_than_one_page_are_all_retried_under_their_topic)
     expect_total("instances", COUNT);
     expect_total("dead_letters", 0);
 }
+
+TEST(a_rule_cures_only_the_letters_from_where_it_starts)
+{
+    open_shop();
+    INSERT("orders", "id:10, client_id:1");
+    INSERT("orders", "id:11, client_id:1", .partition = 1);
+    INSERT("orders", "id:12, client_id:1");
+    write_file("rules.xml", "<rules><rule name='client' table='public.orders' operation='modify' "
+                            "column='client_id' to='customer_id' "
+                            "start='shop.public.orders[0]@0 shop.public.orders[1]@5'/></rules>");
+    replay_with_dead_letters(3);
+    write_file("nothing.jsonl", "");
+    IIDFINDER(EXIT_DONE, "replay", ON_STORE, "--rules=rules.xml", "nothing.jsonl");
+    LETTERS(EXIT_DEAD_LETTERS, "retry", "--all");
+    EXPECT_ROWS("orders", "id", "1: 10", "1: 12");
+    expect_text(listed_ids("--quiet"), "2 ");
+}

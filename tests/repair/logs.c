@@ -103,3 +103,12 @@ TEST(every_line_of_a_json_log_is_json)
     outcome refused = IIDFINDER(EXIT_USAGE, "status", "--log-format=json", "--nonsense");
     expect_text(string_member(parse_json(refused.errors), "level"), "error");
 }
+
+TEST(a_rule_that_fails_does_not_quote_the_row)
+{
+    write_shop_staging();
+    write_file("rules.xml", "<rules><rule name='path' table='public.customer' operation='modify' "
+                            "column='name' expression=\"json_extract('{}', :name)\"/></rules>");
+    INSERT("customer", "id:1, name:'" MARK "'");
+    expect_unmarked(replay_with(WORDS("--rules=rules.xml")), "'*'");
+}
