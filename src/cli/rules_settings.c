@@ -34,7 +34,10 @@ static void warn_of_strays(const struct site *site)
 static void commit_before_reading(struct engine *engine, struct error *error)
 {
     struct batch *batch = engine_seal(engine);
-    engine_commit(engine, batch, error);
+    store_begin_write(engine->store);
+    LIST_EACH (errand, batch->errands)
+        (*errand)->run(*errand, engine->store);
+    store_commit(engine->store, error);
     batch_free(batch);
     offsets_free(&engine->offsets);
     ledger_load_offsets(&engine->store->db, &engine->offsets);

@@ -17,8 +17,8 @@ struct step {
 struct plan {
     struct plan *next; /* in its bucket */
     struct slice server, database, schema, table;
-    const struct partition *partition;
     const char *topic, *origin;
+    int32_t partition;
     struct range settled; /* the offsets for which `in_force` holds */
     size_t in_force;
     bool shapes_keys;
@@ -74,7 +74,9 @@ static void count_uses(struct adapter *adapter, const struct record *record)
 {
     struct tailor *tailor = (struct tailor *)adapter;
     struct plan *plan = tailor->plan;
-    int64_t offset = record->partition ? record->offset : record->line;
+    int64_t offset = record->partition ? record->offset
+                     : record->letter  ? record->letter
+                                       : record->line;
     bool again = record->is_backfill;
     for (size_t index = 0; plan && index < plan->count; index++) {
         struct step *step = &plan->steps[index];
@@ -147,28 +149,38 @@ static bool is_for(struct tailor *tailor, const struct rule *rule, const struct 
            (!values[PROPERTY_SENDER] || is_from(values[PROPERTY_SENDER], event->server, topic));
 }
 
+static int32_t partition_of(const struct record *record)
+{
+    return record->partition ? record->partition->number : NO_PARTITION;
+}
+
+static const char *origin_of(const struct record *record)
+{
+    return record->partition ? record->topic
+           : record->letter  ? "dead letter"
+           : record->file    ? record->file
+                             : "";
+}
+
 static struct plan *make_plan(struct tailor *tailor, const struct record *record,
                               const struct event *event)
 {
     struct arena *arena = &tailor->arena;
     size_t most = tailor->ruleset->rules.count;
     struct step *steps = arena_new(&tailor->editor.converter.arena, most * sizeof *steps);
-    const char *origin =
-        arena_copy(arena, slice_of(record->partition ? record->topic : record->file)).data;
+    const char *origin = arena_copy(arena, slice_of(origin_of(record))).data;
     size_t count = 0;
     LIST_EACH (rule, tailor->ruleset->rules)
         if (is_for(tailor, rule, event, record->topic))
             steps[count++] = (struct step){
                 .rule = rule,
-                .use = {.rule = rule->name,
-                        .origin = origin ? origin : "",
-                        .partition = record->partition ? record->partition->number : NO_PARTITION}};
+                .use = {.rule = rule->name, .origin = origin, .partition = partition_of(record)}};
     struct plan *plan = arena_new(arena, sizeof *plan + count * sizeof *steps);
     *plan = (struct plan){.server = arena_copy(arena, event->server),
                           .database = arena_copy(arena, event->database),
                           .schema = arena_copy(arena, event->schema),
                           .table = arena_copy(arena, event->table),
-                          .partition = record->partition,
+                          .partition = partition_of(record),
                           .topic = arena_copy(arena, slice_of(record->topic)).data,
                           .origin = origin,
                           .count = count};
@@ -183,11 +195,11 @@ static bool is_same_text(const char *left, const char *right)
 
 static bool fits(const struct plan *plan, const struct record *record, const struct event *event)
 {
-    return plan->partition == record->partition && slice_equal(plan->table, event->table) &&
+    return plan->partition == partition_of(record) && slice_equal(plan->table, event->table) &&
            slice_equal(plan->schema, event->schema) &&
            slice_equal(plan->database, event->database) &&
            slice_equal(plan->server, event->server) && is_same_text(plan->topic, record->topic) &&
-           (record->partition || is_same_text(plan->origin, record->file));
+           (record->partition || strcmp(plan->origin, origin_of(record)) == 0);
 }
 
 static struct plan *find_plan(struct tailor *tailor, const struct record *record,
@@ -201,7 +213,8 @@ static struct plan *find_plan(struct tailor *tailor, const struct record *record
         arena_reset(&tailor->arena);
         tailor->upstreams = tailor->catalog->upstreams.count;
     }
-    uint64_t hash = hash_bytes(event->table) + (uintptr_t)record->partition / sizeof(void *);
+    uint64_t hash = hash_bytes(record->topic ? slice_of(record->topic) : event->table) +
+                    (uint64_t)partition_of(record);
     struct plan **link = &tailor->buckets[hash % BUCKETS];
     while (*link && !fits(*link, record, event))
         link = &(*link)->next;
@@ -210,9 +223,7 @@ static struct plan *find_plan(struct tailor *tailor, const struct record *record
 
 static void settle(const struct tailor *tailor, struct plan *plan, int64_t offset)
 {
-    const struct partition *partition = plan->partition;
-    struct mark from = {partition ? plan->topic : "", partition ? partition->number : NO_PARTITION,
-                        offset};
+    struct mark from = {plan->origin, plan->partition, offset};
     plan->settled = (struct range){offset, INT64_MAX};
     plan->in_force = 0;
     plan->shapes_keys = false;
