@@ -170,7 +170,6 @@ static bool is_wanted(const struct record *record, size_t source)
 
 void decoder_accept(struct decoder *decoder, const struct record *record, struct batch *batch)
 {
-
     if (decoder->is_adapted)
         decoder->adapter->accept(decoder->adapter, record);
     if (record_last_delete(record))

@@ -3,7 +3,8 @@
 #include "decode/object.h"
 
 enum {
-    TIMEOUT_MS = 1000
+    TIMEOUT_MS = 1000,
+    MAX_LEFTOVER_BYTES = 16 * KIB,
 };
 
 const struct json edit_marker = {JSON_STRING, 1, {0}, NAME("__debezium_unavailable_value")};
@@ -44,7 +45,8 @@ struct json *editor_copy(struct editor *editor, const struct json *object)
 
 static bool is_same_name(struct slice left, struct slice right)
 {
-    return left.size == right.size && (slice_equal(left, right) || slice_equal_folded(left, right));
+    return left.size == right.size && left.size && (*left.data | ' ') == (*right.data | ' ') &&
+           (slice_equal(left, right) || slice_equal_folded(left, right));
 }
 
 struct json *edit_find(struct json *object, struct slice name)
@@ -101,9 +103,10 @@ static void set_type(struct editor *editor, struct slice name, struct type type)
 /* The type that staging.xml gives a column, if its strings mean nothing without it. */
 static const struct type *declared_encoding(const struct rule *rule, struct slice name)
 {
-    const struct column *column = rule_find_column(rule, name);
-    return column && (column->type.base64 || column->type.kind == TYPE_BINARY) ? &column->type
-                                                                               : NULL;
+    LIST_EACH (column, rule->encoded)
+        if (is_same_name(slice_of((*column)->name), name))
+            return &(*column)->type;
+    return NULL;
 }
 
 /* ---- To and from SQL ---- */
@@ -133,13 +136,18 @@ const char *edit_write(struct editor *editor, const struct rule *rule, struct js
         return arena_format(&editor->converter.arena,
                             "rule \"%s\": what it gave for \"%s\" is not UTF-8 text", rule->name,
                             name.data);
-    struct value copy = *value;
-    const struct result one = {.names = {&name.data, 1, 1}, .values = {&copy, 1, 1}};
-    struct image image = image_of_row(&one, 0, &editor->converter);
-    edit_put(object, name, image.object + 1);
+    struct json node = {JSON_STRING, 1, name, {0}};
+    if (value->kind == VALUE_TEXT) {
+        node.text = arena_copy(&editor->converter.arena, value_bytes(value));
+    } else {
+        struct value copy = *value;
+        const struct result one = {.names = {&name.data, 1, 1}, .values = {&copy, 1, 1}};
+        node = image_of_row(&one, 0, &editor->converter).object[1];
+    }
+    edit_put(object, name, &node);
     const struct type *declared = value->kind == VALUE_TEXT ? declared_encoding(rule, name) : NULL;
     if (value->kind == VALUE_BLOB)
-        set_type(editor, name, image.types->fields[0].type);
+        set_type(editor, name, (struct type){.kind = TYPE_BINARY});
     else if (declared) /* which would take the text for base64 */
         set_type(editor, name, (struct type){.kind = declared->base64 ? TYPE_DECIMAL : TYPE_TEXT});
     else if (value->kind != VALUE_NULL)
@@ -153,6 +161,22 @@ void edit_enter_sandbox(struct editor *editor)
 }
 
 /* ---- The operations ---- */
+
+/* Reading the clock costs as much as a short expression. So one deadline serves many, and the one
+ * that runs into it is given a new one. */
+static bool run_expression(struct editor *editor, const struct rule *rule, struct value *result)
+{
+    struct sandbox *sandbox = editor->sandbox;
+    if (sandbox->problem || !sandbox->scope.deadline_ms ||
+        sandbox->scope.arena.used > MAX_LEFTOVER_BYTES)
+        edit_enter_sandbox(editor);
+    if (sandbox_evaluate(sandbox, rule->routine, NULL, result))
+        return true;
+    if (!sandbox->scope.timed_out)
+        return false;
+    edit_enter_sandbox(editor);
+    return sandbox_evaluate(sandbox, rule->routine, NULL, result);
+}
 
 /* Gives an absent value if the image has none of the columns that the expression reads, and an
  * unknown one if it has only markers for them. */
@@ -187,9 +211,9 @@ static const char *evaluate(struct editor *editor, const struct rule *rule, stru
                             "rule \"%s\": the message has only some of the columns that its "
                             "expression reads; it lacks \"%s\"",
                             rule->name, lacking);
-    edit_enter_sandbox(editor);
-    if (!sandbox_evaluate(sandbox, rule->routine, NULL, result))
+    if (!run_expression(editor, rule, result))
         return sandbox->problem;
+
     *result = value_keep(*result, &editor->converter.arena);
     return NULL;
 }
@@ -226,7 +250,7 @@ static bool reshape(const struct rule *rule, struct json *object)
     if (!object || (rule->operation == OPERATION_ADD) == (member != NULL))
         return false;
     if (!member) {
-        edit_put(object, rule->column, &rule->value);
+        object_add(object, &rule->value)->name = rule->column;
     } else if (rule->operation == OPERATION_REMOVE) {
         take_out(object, member);
     } else {

@@ -177,17 +177,22 @@ void follower_close(struct follower *follower)
 
 /* Whoever saved a bad file is there to see a warning. Nobody at the hub is, so that stops the site
  * rather than let it read messages with the wrong rules. */
+static void take_incoming(struct follower *follower, struct batch *batch, struct error *error)
+{
+    struct book *book = atomic_exchange(&follower->incoming, NULL);
+    struct error warning = {0};
+    site_adopt(follower->site, book, batch, follower->shelf.path ? &warning : error);
+    if (warning.status)
+        warn_of_bad_file(&warning);
+    discard(book);
+}
+
 bool follower_exchange(struct follower *follower, struct batch *batch, struct error *error)
 {
     if (follower->has_failed)
         return FAIL(error, "%s", follower->failure.message);
-    struct book *book = follower->incoming ? atomic_exchange(&follower->incoming, NULL) : NULL;
-    struct error warning = {0};
-    if (book)
-        site_adopt(follower->site, book, batch, follower->shelf.path ? &warning : error);
-    if (warning.status)
-        warn_of_bad_file(&warning);
-    discard(book);
+    if (follower->incoming)
+        take_incoming(follower, batch, error);
     pass_on_news(follower);
     return error->status == STATUS_OK;
 }

@@ -199,6 +199,10 @@ static void add_rule(struct ruleset *ruleset, const struct entry *entry,
     LIST_EACH (source, staging->sources)
         if (may_feed(entry, staging, *source))
             LIST_ADD(rule.sources, *source);
+    LIST_EACH (source, rule.sources)
+        LIST_EACH (column, (*source)->columns)
+            if (column->type.base64 || column->type.kind == TYPE_BINARY)
+                LIST_ADD(rule.encoded, column);
     rule.is_outgrown = (rule.to.data || rule.operation == OPERATION_REMOVE) &&
                        timeline_event(entry, ruleset->site, ENTRY_RETIRED) &&
                        rule_find_column(&rule, rule.column) &&
@@ -298,6 +302,7 @@ void ruleset_free(struct ruleset *ruleset)
     LIST_EACH (rule, ruleset->rules) {
         free(rule->inputs.items);
         free(rule->sources.items);
+        free(rule->encoded.items);
     }
     LIST_EACH (source, ruleset->staging.sources)
         free((*source)->dropped.items);

@@ -16,6 +16,7 @@ struct rule {
     const char *problem;           /* why it cannot run here, or NULL */
 
     LIST(const struct source *) sources; /* that its table may feed */
+    LIST(const struct column *) encoded; /* those of their columns that come in base64 */
     bool shapes_keys; /* else nothing reads what it would do to a before-image or a key */
     bool is_outgrown; /* retired, and would undo what staging.xml now asks for */
 };

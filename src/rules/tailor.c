@@ -1,6 +1,5 @@
 #include "rules/tailor.h"
 
-#include "base/hash.h"
 #include "rules/edit.h"
 #include "rules/timeline.h"
 #include "staging/match.h"
@@ -27,7 +26,7 @@ struct plan {
 };
 
 enum {
-    BUCKETS = 4096,
+    BUCKETS = 4093,
     MAX_PLAN_BYTES = 8 * MIB,
 };
 
@@ -202,6 +201,19 @@ static bool fits(const struct plan *plan, const struct record *record, const str
            (record->partition || strcmp(plan->origin, origin_of(record)) == 0);
 }
 
+static size_t tail_of(struct slice name)
+{
+    return name.size < 4 ? name.size : four_bytes(name.data + name.size - 4);
+}
+
+/* Rough, as it is paid for by every message. Shards mostly differ in how their names end. */
+static size_t bucket_of(const struct record *record, const struct event *event)
+{
+    return ((uintptr_t)record->partition + tail_of(event->table) + tail_of(event->schema) +
+            tail_of(event->database)) %
+           BUCKETS;
+}
+
 static struct plan *find_plan(struct tailor *tailor, const struct record *record,
                               const struct event *event)
 {
@@ -213,9 +225,7 @@ static struct plan *find_plan(struct tailor *tailor, const struct record *record
         arena_reset(&tailor->arena);
         tailor->upstreams = tailor->catalog->upstreams.count;
     }
-    uint64_t hash = hash_bytes(record->topic ? slice_of(record->topic) : event->table) +
-                    (uint64_t)partition_of(record);
-    struct plan **link = &tailor->buckets[hash % BUCKETS];
+    struct plan **link = &tailor->buckets[bucket_of(record, event)];
     while (*link && !fits(*link, record, event))
         link = &(*link)->next;
     return *link ? *link : (*link = make_plan(tailor, record, event));
