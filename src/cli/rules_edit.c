@@ -166,7 +166,7 @@ static void add_events(const struct settings *settings, struct shelf *shelf, enu
     if (site)
         book_require(book, ENTRY_SITE, site, error);
     LIST_EACH (rule, chosen.all) {
-        if (error->status || (kind != ENTRY_ON && timeline_event(*rule, site, ENTRY_RETIRED)))
+        if (error->status || (kind == ENTRY_RETIRED && timeline_event(*rule, site, ENTRY_RETIRED)))
             continue;
         draft.values[PROPERTY_RULE] = (*rule)->values[PROPERTY_NAME];
         draft.values[PROPERTY_AT] =

@@ -181,11 +181,12 @@ static bool run_expression(struct editor *editor, const struct rule *rule, struc
 /* Gives an absent value if the image has none of the columns that the expression reads, and an
  * unknown one if it has only markers for them. */
 static const char *evaluate(struct editor *editor, const struct rule *rule, struct json *object,
-                            bool is_after, struct value *result)
+                            bool is_row, struct value *result)
 {
     struct sandbox *sandbox = editor->sandbox;
-    bool is_whole = is_after && editor->event->kind == EVENT_INSERT;
-    bool has_some = !rule->inputs.count && (is_after || edit_find(object, rule->column));
+    is_row |= rule->is_keyless;
+    bool is_whole = rule->is_keyless || (is_row && editor->event->kind == EVENT_INSERT);
+    bool has_some = !rule->inputs.count && (is_row || edit_find(object, rule->column));
     const char *lacking = NULL;
     int place = 0;
     LIST_EACH (input, rule->inputs) {
@@ -204,7 +205,7 @@ static const char *evaluate(struct editor *editor, const struct rule *rule, stru
         }
         db_bind(&sandbox->db, rule->routine->statements.items[0], ++place, &value);
     }
-    if (!has_some || (lacking && !is_after && !edit_find(object, rule->column)))
+    if (!has_some || (lacking && !is_row && !edit_find(object, rule->column)))
         return NULL;
     if (lacking)
         return arena_format(&editor->converter.arena,

@@ -162,6 +162,11 @@ static const char *compile_call(struct ruleset *ruleset, struct rule *rule)
                             "rule \"%s\": staging.xml has no <function name=\"%s\" type=\"rule\"> "
                             "outside its LUs",
                             rule->name, name);
+    if (rule->is_keyless)
+        return arena_format(&ruleset->arena,
+                            "rule \"%s\": a table with no key cannot have a call, as its deletes "
+                            "would not find the function's rows",
+                            rule->name);
     rule->routine = compile_function(ruleset->sandbox, function);
     return rule->routine->problem;
 }
@@ -199,10 +204,12 @@ static void add_rule(struct ruleset *ruleset, const struct entry *entry,
     LIST_EACH (source, staging->sources)
         if (may_feed(entry, staging, *source))
             LIST_ADD(rule.sources, *source);
-    LIST_EACH (source, rule.sources)
+    LIST_EACH (source, rule.sources) {
+        rule.is_keyless |= (*source)->keyless;
         LIST_EACH (column, (*source)->columns)
             if (column->type.base64 || column->type.kind == TYPE_BINARY)
                 LIST_ADD(rule.encoded, column);
+    }
     rule.is_outgrown = (rule.to.data || rule.operation == OPERATION_REMOVE) &&
                        timeline_event(entry, ruleset->site, ENTRY_RETIRED) &&
                        rule_find_column(&rule, rule.column) &&
@@ -265,7 +272,8 @@ static void trace_backwards(struct ruleset *ruleset)
 {
     for (size_t index = ruleset->rules.count; index-- > 0;) {
         struct rule *rule = &ruleset->rules.items[index];
-        rule->shapes_keys = !rule->column.data || ruleset->staging.switches.count ||
+        rule->shapes_keys = !rule->column.data || rule->is_keyless ||
+                            ruleset->staging.switches.count ||
                             leads_to_key(ruleset, rule, rule->column) ||
                             (rule->to.data && leads_to_key(ruleset, rule, rule->to));
         LIST_EACH (original, rule->sources) {

@@ -17,6 +17,7 @@ struct rule {
 
     LIST(const struct source *) sources; /* that its table may feed */
     LIST(const struct column *) encoded; /* those of their columns that come in base64 */
+    bool is_keyless;  /* one of them has no key, so its before-images are whole rows */
     bool shapes_keys; /* else nothing reads what it would do to a before-image or a key */
     bool is_outgrown; /* retired, and would undo what staging.xml now asks for */
 };

@@ -119,6 +119,13 @@ static void plan_backfill(const struct site *site, const struct rule *rule,
                             find_misread(site, old, rule->entry, partition)};
         if (from.offset == NO_OFFSET)
             continue;
+        if (rule->is_keyless && rule->operation != OPERATION_SKIP) {
+            log_write(LEVEL_WARNING,
+                      "rule %s: %s[%d] was read otherwise from offset %lld, and reading it again "
+                      "would double the rows of a table with no key; build a new store",
+                      rule->name, from.topic, from.partition, (long long)from.offset);
+            continue;
+        }
         from.topic = arena_copy(arena, slice_of(from.topic)).data;
         LIST_EACH (source, rule->sources)
             LIST_ADD(keeping->refeeds, (struct refeed){(*source)->id, from});
@@ -149,13 +156,15 @@ static bool are_equal(const struct book *left, const struct book *right)
     return left->entries.count == right->entries.count;
 }
 
-/* Ends `book`, one way or the other. */
-static bool install(struct site *site, struct book *book, struct batch *batch, struct error *error)
+/* Ends `book`, one way or the other. Unless `all_must_run`, a rule that cannot is let through: the
+ * next patch may be the one that retires it. */
+static bool install(struct site *site, struct book *book, bool all_must_run, struct batch *batch,
+                    struct error *error)
 {
     struct ruleset *ruleset =
         error->status ? NULL
                       : ruleset_new(book, site->name, site->staging, site->environment, error);
-    if (!ruleset || !ruleset_check(ruleset, error) ||
+    if (!ruleset || (all_must_run && !ruleset_check(ruleset, error)) ||
         (site->revision && are_equal(book, &site->book))) {
         ruleset_free(ruleset);
         book_free(book);
@@ -236,7 +245,7 @@ bool site_adopt(struct site *site, const struct book *shared, struct batch *batc
                                          : book_has_rule_of(&merged, *entry))
             book_add(&merged, *entry, ADMIT_AS_HISTORY, error);
     record_starts(site, &merged, error);
-    return install(site, &merged, batch, error);
+    return install(site, &merged, true, batch, error);
 }
 
 /* Else the backlog would lose a column that staging.xml cannot do without. */
@@ -274,7 +283,7 @@ bool site_patch(struct site *site, const struct book *patch, bool at_position, s
         }
         book_add(&merged, &entry, ADMIT_AS_HISTORY, error);
     }
-    return install(site, &merged, batch, error);
+    return install(site, &merged, false, batch, error);
 }
 
 /* ---- Opening ---- */
