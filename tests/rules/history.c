@@ -1,0 +1,141 @@
+/* Rules start and retire at offsets, which hold for a backlog and for another store. */
+#include "feeding.h"
+
+#define TOPIC "shop.public.customer[0]"
+#define CENTS                                                                                      \
+    "<rule name='cents' table='customer' operation='modify' column='n' expression=':n * 100'"
+
+static void open_customers(const char *rules)
+{
+    write_customer_staging("<table name='customer' source='public.customer' key='id'/>");
+    write_rules(rules);
+}
+
+static void send_customer(int id)
+{
+    INSERT("customer", format("id:%d, n:%d", id, id));
+}
+
+TEST(a_new_store_reads_each_message_with_the_rules_that_the_first_did)
+{
+    open_customers("");
+    send_customer(1);
+    feed();
+    write_rules("<!-- mine -->" CENTS "/>");
+    send_customer(2);
+    feed();
+    expect_contains(read_file("rules.xml", NULL), "<started rule=\"cents\" at=\"" TOPIC "@1\"");
+    RULES(EXIT_DONE, "off", "cents", ON_FILE, "--store", "store");
+    send_customer(3);
+    feed();
+    RULES(EXIT_DONE, "on", "cents", ON_FILE, "--store", "store");
+    RULES(EXIT_DONE, "retire", "cents", ON_FILE, "at=" TOPIC "@4");
+    send_customer(4);
+    send_customer(5);
+    for (int round = 0; round < 2; round++) {
+        feed();
+        EXPECT_ROWS("customer", "n", "1: 1", "2: 200", "3: 3", "4: 400", "5: 5");
+        expect_text(RULES(EXIT_DONE, "usage", "--store", "store").output,
+                    "cents: 2 messages in " TOPIC "@1 to 3\n");
+        discard_store();
+    }
+    expect_contains(read_file("rules.xml", NULL), "<!-- mine -->");
+}
+
+TEST(a_rule_that_starts_behind_the_store_is_back_filled)
+{
+    open_customers("");
+    for (int id = 1; id <= 3; id++)
+        send_customer(id);
+    feed();
+    write_rules(CENTS " start='" TOPIC "@1'/>");
+    send_customer(4);
+    feed();
+    EXPECT_ROWS("customer", "n", "1: 1", "2: 200", "3: 300", "4: 400");
+}
+
+TEST(a_dead_letter_is_retried_with_the_rules_of_its_offset)
+{
+    open_customers("");
+    INSERT("customer", "no:1, n:1");
+    INSERT("customer", "no:2, n:2");
+    feed_expecting(EXIT_DEAD_LETTERS);
+    write_rules("<rule name='no' table='customer' operation='modify' column='no' to='id' "
+                "start='earliest'/>" CENTS " start='" TOPIC "@1'/>");
+    feed();
+    IIDFINDER(EXIT_DONE, "dead-letters", "retry", "--store", "store", "--all");
+    expect_total("dead_letters", 0);
+    EXPECT_ROWS("customer", "n", "1: 1", "2: 200");
+}
+
+TEST(retiring_a_skip_back_fills_what_it_skipped)
+{
+    open_shop();
+    write_rules("");
+    INSERT("orders", "id:10, customer_id:1");
+    INSERT("orders", "id:11, customer_id:1");
+    feed();
+    RULES(EXIT_DONE, "add", "hold", ON_FILE, "table=orders", "operation=skip");
+    INSERT("orders", "id:12, customer_id:1");
+    UPDATE("orders", "id:10, customer_id:2");
+    DELETE("orders", "id:11");
+    feed();
+    EXPECT_ROWS("orders", "id", "1: 10", "1: 11");
+
+    write_file("patch.sh", RULES(EXIT_DONE, "export", "hold", ON_FILE).output);
+    expect_exit(run_script("patch.sh", WORDS("--store", "store", ON_FILE)), EXIT_DONE);
+    UPDATE("orders", "id:12, customer_id:2");
+    feed();
+    EXPECT_ROWS("orders", "id", "2: 10", "2: 12");
+    discard_store();
+    feed();
+    EXPECT_ROWS("orders", "id", "2: 10", "2: 12");
+}
+
+TEST(a_script_retires_rules_where_the_store_is_and_for_good)
+{
+    open_customers(CENTS " group='patch'/>");
+    send_customer(1);
+    feed();
+    const char *comment = "it's \"done\" $(touch x)\nEND\n<now>";
+    write_file("patch.sh",
+               RULES(EXIT_DONE, "export", "patch", ON_FILE, format("comment=%s", comment)).output);
+    for (int round = 0; round < 2; round++) {
+        expect_exit(run_script("patch.sh", WORDS("--store", "store")), EXIT_DONE);
+        send_customer(2 + round);
+        feed();
+    }
+    EXPECT_ROWS("customer", "n", "1: 100", "2: 2", "3: 3");
+
+    const json_t *rule =
+        json_array_get(parse_json(RULES(EXIT_DONE, "list", ON_FILE, "--json").output), 0);
+    const json_t *events = json_object_get(rule, "events"), *event = json_array_get(events, 0);
+    expect_text(string_member(rule, "state"), "retired");
+    expect_number("events", (long)json_array_size(events), 1);
+    expect_text(string_member(event, "at"), TOPIC "@1");
+    expect_text(string_member(event, "comment"), comment);
+    expect_contains(string_member(event, "date"), "T");
+
+    expect_contains(RULES(EXIT_USAGE, "on", "cents", ON_FILE, "at=earliest").errors,
+                    "cannot be turned on again");
+    write_rules(CENTS " group='patch'/>");
+    send_customer(4);
+    feed();
+    EXPECT_ROWS("customer", "n", "1: 100", "2: 2", "3: 3", "4: 4");
+}
+
+TEST(a_rule_is_fixed_once_it_has_touched_a_message)
+{
+    open_customers("<rule name='cents' table='customer' operation='remove' column='typo'/>");
+    send_customer(1);
+    feed();
+    write_rules(CENTS "/>");
+    feed();
+    EXPECT_ROWS("customer", "n", "1: 100");
+    write_rules(CENTS " comment='only a note'/>");
+    feed();
+    write_rules(CENTS " sender='shop'/>");
+    expect_contains(feed_expecting(EXIT_USAGE).errors, "rules.xml:2: rule \"cents\" has changed");
+    write_rules("");
+    expect_contains(feed_expecting(EXIT_USAGE).errors, "rule \"cents\" is gone");
+}
