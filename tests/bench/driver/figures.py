@@ -12,9 +12,11 @@ TITLES = {
     "large": "Ten times the data, from files",
     "formats": "Each format, from files",
     "http": "HTTP get",
+    "rules": "With patch-level rules, from files",
     "iidfinder": "iidfinder",
     "iidfinder-interleaved": "iidfinder, one file in commit order",
     "iidfinder-enriched": "the same, with order totals",
+    "iidfinder-rules": "the same, with ten rules",
     "flink": "Flink SQL",
     "streams": "Kafka Streams",
 }

@@ -39,12 +39,10 @@ def speed_up(stage: Stage | None) -> str:
     return f"{'at least ' if ratio.is_lower_bound else ''}{ratio.times:.1f}x {TITLES[ratio.peer]}"
 
 
-def enriched_share(stage: Stage | None) -> str:
+def share_of_plain(stage: Stage | None, contestant: str) -> str:
     runs = stage.runs if stage else {}
-    pairs = zip(
-        runs.get("iidfinder-interleaved", []), runs.get("iidfinder-enriched", []), strict=False
-    )
-    shares = [100 * plain.seconds / enriched.seconds for plain, enriched in pairs]
+    pairs = zip(runs.get("iidfinder-interleaved", []), runs.get(contestant, []), strict=False)
+    shares = [100 * plain.seconds / other.seconds for plain, other in pairs]
     return spread(shares, "%", 0)
 
 
@@ -72,7 +70,14 @@ def summary(figures: Figures) -> str:
             (f"Produce to visible, p99{load}", spread([x.p99_us / 1e3 for x in latencies], "ms")),
             ("Throughput on ten times the data", speed_up(figures.get("large"))),
             ("Restart after a kill to first commit, on that store", spread(restarts, "s", 2)),
-            ("Share of the plain rate with an enrichment", enriched_share(figures.get("files"))),
+            (
+                "Share of the plain rate with an enrichment",
+                share_of_plain(figures.get("files"), "iidfinder-enriched"),
+            ),
+            (
+                "Share of the plain rate with ten rules",
+                share_of_plain(figures.get("rules"), "iidfinder-rules"),
+            ),
         ),
     )
 

@@ -17,6 +17,7 @@ from .latency import live_seconds, run_latency
 from .peers import run_peer
 from .restart import restart_seconds
 from .results import Results
+from .rules import run_with_rules
 from .settings import CONTESTANTS, Settings
 from .store import new_store
 from .stream import Stream
@@ -146,6 +147,15 @@ def formats_stage(settings: Settings, results: Results) -> None:
     take_turns(settings, results, "formats", stream.messages, contestants)
 
 
+def rules_stage(settings: Settings, results: Results) -> None:
+    stream = streams.standard(settings)
+    contestants: Contestants = {
+        "iidfinder-interleaved": lambda: run_product(settings, stream, "replay", stream.all_file),
+        "iidfinder-rules": lambda: run_with_rules(settings, stream),
+    }
+    take_turns(settings, results, "rules", stream.messages, contestants, [stream.all_file])
+
+
 STAGES = {
     "files": files_stage,
     "broker": broker_stage,
@@ -153,4 +163,5 @@ STAGES = {
     "http": http_stage,
     "large": large_stage,
     "formats": formats_stage,
+    "rules": rules_stage,
 }
