@@ -7,7 +7,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 add_subdirectory(tools)
 
 add_library(test_support STATIC
-    support/cluster.c support/harness.c support/messages.c support/process.c support/scenario.c
+    support/broker.c support/cluster.c support/harness.c support/messages.c support/process.c support/scenario.c
     support/shared_data.c support/text.c)
 target_include_directories(test_support PUBLIC support)
 target_link_libraries(test_support PUBLIC kafka_client PkgConfig::CMOCKA)

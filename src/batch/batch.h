@@ -24,6 +24,7 @@ struct dead_letter {
     int64_t offset;
     struct slice key, value, headers;
     uint64_t digest; /* the same for the same message from the same place */
+    bool is_erased;  /* and so is not to be kept */
     bool damaged;    /* these bytes are not the whole message, so it cannot be retried */
 };
 

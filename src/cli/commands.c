@@ -16,6 +16,7 @@
     X(explain)                                                                                     \
     X(dead_letters)                                                                                \
     X(export)                                                                                      \
+    X(erase)                                                                                       \
     X(backup)                                                                                      \
     X(restore)                                                                                     \
     X(rules)                                                                                       \

@@ -8,6 +8,7 @@
 #include "engine/sync_task.h"
 #include "input/nothing.h"
 #include "load/task.h"
+#include "repair/erase.h"
 #include "repair/letter_tasks.h"
 
 #include <unistd.h>
@@ -19,7 +20,8 @@ enum {
 };
 
 const struct task_kind *const writer_tasks[] = {
-    &letter_drop_task, &letter_retry_task, &sync_task, &load_task, &rules_task, NULL,
+    &letter_drop_task, &letter_retry_task, &sync_task,  &erase_task,
+    &lift_task,        &load_task,         &rules_task, NULL,
 };
 
 struct writer {
@@ -27,6 +29,8 @@ struct writer {
     const struct staging *staging;
 
     /* Of one that this process has started. */
+    struct store *reader;
+    struct staging *given;
     struct pipeline pipeline;
     pthread_t thread;
     atomic_bool dismissed, ended;
@@ -49,8 +53,20 @@ static void *writer_main(void *argument)
     return NULL;
 }
 
+static bool find_staging(struct writer *writer, struct error *error)
+{
+    const struct settings *settings = writer->settings;
+    if (!(writer->reader = store_open_reader(settings->store, error)))
+        return false;
+    writer->given = settings->staging ? settings_load_staging(settings, error) : NULL;
+    writer->staging = settings->staging ? writer->given : writer->reader->staging;
+    return writer->staging != NULL;
+}
+
 static bool start_own(struct writer *writer, struct error *error)
 {
+    if (!writer->staging && !find_staging(writer, error))
+        return false;
     struct engine_settings only_tasks = writer->settings->engine;
     only_tasks.sync_mode = SYNC_OFF;
     only_tasks.remember_deletes_ms = INT64_MAX; /* the consumer's own setting is not known here */
@@ -69,12 +85,16 @@ static bool start_own(struct writer *writer, struct error *error)
 
 void writer_close(struct writer *writer)
 {
-    if (writer && writer->pipeline.engine) {
+    if (!writer)
+        return;
+    if (writer->pipeline.engine) {
         writer->dismissed = true;
         pthread_join(writer->thread, NULL);
         writer->pipeline.input->close(writer->pipeline.input);
         engine_close(writer->pipeline.engine);
     }
+    staging_free(writer->given);
+    store_close(writer->reader);
     free(writer);
 }
 

@@ -7,7 +7,8 @@
 extern const struct task_kind *const writer_tasks[];
 
 /* `staging` is for a writer that has to be started, which creates the store if there is none. It
- * and `settings` are borrowed. */
+ * and `settings` are borrowed. With NULL, the store must exist, and --staging or else its own is
+ * used. */
 struct writer *writer_open(const struct settings *settings, const struct staging *staging);
 void writer_close(struct writer *writer);
 /* Returns once the task is committed. `answer` may be NULL. */

@@ -1,9 +1,11 @@
 #include "engine/engine.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "decode/dead_letter.h"
 #include "decode/decoder.h"
-#include "finder/finder.h"
+#include "engine/erased_letters.h"
+#include "finder/eraser.h"
 #include "lint/lint.h"
 #include "rules/site.h"
 #include "store/ledger.h"
@@ -56,6 +58,10 @@ static bool start(struct engine *engine, struct error *error)
     engine->batch = batch_new(staging->sources.count);
     engine->batch->letters_before = counts_get(&store->db, COUNT_LETTER_IDS, 0);
     engine->finder = finder_new(store, syncer_interest(engine->syncer));
+    /* An erasure may have been cut short. */
+    struct error traces = {0};
+    if (!erasures_scrub(&store->db, &traces) && traces.busy)
+        log_write(LEVEL_WARNING, "an erasure has yet to finish: %s", traces.message);
     engine->chores = chores_open(store, engine->finder, settings->expire_orphans_ms);
     return db_ok(&store->db, error);
 }
@@ -185,6 +191,7 @@ bool engine_commit(struct engine *engine, struct batch *batch, struct error *err
     engine->messages_since_forgetting += batch->messages;
     forget_old_deletes(engine, now_ms);
     int64_t stale = finder_apply(engine->finder, batch);
+    erased_letters_screen(finder_erasures(engine->finder), engine->staging, batch);
     int64_t dead_letters = ledger_save(&engine->store->db, batch, now_ms);
     counts_add(&engine->store->counts, COUNT_DEAD_LETTERS, 0, dead_letters);
     counts_add(&engine->store->counts, COUNT_LETTER_IDS, 0, (int64_t)batch->dead_letters.count);

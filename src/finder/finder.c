@@ -2,6 +2,7 @@
 
 #include "finder/cascade.h"
 #include "finder/copies.h"
+#include "finder/eraser.h"
 #include "store/layout.h"
 #include "store/linked.h"
 #include "store/past.h"
@@ -16,6 +17,7 @@ struct finder *finder_new(struct store *store, const struct interest *interest)
     finder->queued = memory_new(store->staging->sources.count, sizeof *finder->queued);
     finder->keys = memory_new(store->staging->tables.count, sizeof(struct linked *));
     finder->cascade = cascade_new(finder);
+    finder->eraser = eraser_new(finder, store);
     return finder;
 }
 
@@ -28,6 +30,7 @@ void finder_free(struct finder *finder)
     for (size_t table = 0; table < finder->store->staging->tables.count; table++)
         linked_close(finder->keys[table]);
     cascade_free(finder->cascade);
+    eraser_free(finder->eraser);
     free(finder->keys);
     free(finder->queued);
     buffer_free(&finder->key);
@@ -75,6 +78,7 @@ static void apply_changes(struct finder *finder, struct slots *slots,
                           const struct batch_source *part, int64_t *outcomes)
 {
     struct copies copies = {0};
+    bool screens = erasures_exist(finder_erasures(finder));
     bool cascades = cascade_concerns(slots->source);
     bool has_triggers = false;
     bool ends_instances = false;
@@ -90,6 +94,8 @@ static void apply_changes(struct finder *finder, struct slots *slots,
         enum outcome outcome = !slot      ? OUTCOME_IGNORED
                                : cascades ? cascade_change(finder->cascade, slots, slot, &change)
                                           : merge_change(slots, slot, &change);
+        if (screens && slot && eraser_screen(finder->eraser, slots, slot))
+            outcome = OUTCOME_IGNORED;
         outcomes[outcome]++;
         if (change.stamp.retried && outcome == OUTCOME_STALE)
             counts_add(&slots->store->counts, COUNT_STALE_RETRIES, 0, 1);
@@ -161,6 +167,7 @@ int64_t finder_apply(struct finder *finder, struct batch *batch)
         stale += outcomes[OUTCOME_STALE];
     }
     cascade_finish(finder->cascade);
+    eraser_finish(finder->eraser);
     routing_finish(finder->routing);
     return stale;
 }

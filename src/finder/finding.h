@@ -9,6 +9,7 @@ struct finder {
     const struct interest *interest;
     struct routing *routing;
     struct cascade *cascade;
+    struct eraser *eraser;
     struct slots *slots;   /* by source */
     struct sorter *queued; /* keys to revisit, by source */
     struct linked **keys;  /* by table, once needed */

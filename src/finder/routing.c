@@ -314,6 +314,14 @@ static void add_waiting(struct routing *routing, const struct table *table, stru
                     waiting_field(routing, table, WAITING_SINCE_MS));
 }
 
+bool routing_has_route(struct routing *routing, const struct table *table, struct slice link)
+{
+    struct tree *route = routing->routes[table->route->id].forward;
+    bool found = tree_seek(route, link, table->link.count);
+    tree_finish(route);
+    return found;
+}
+
 int64_t routing_last_wanted_ms(struct routing *routing, const struct table *table,
                                const struct value *row)
 {

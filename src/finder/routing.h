@@ -28,6 +28,8 @@ void routing_settle(struct routing *routing, const struct source *source);
  * their own turn or this, so that each route is written in one pass. */
 void routing_finish(struct routing *routing);
 
+/* Whether some instance has that value of the table's link, as of the last settling. */
+bool routing_has_route(struct routing *routing, const struct table *table, struct slice link);
 /* INT64_MAX if the table has the row in some instance; else when a row last came to wait under its
  * link, or 0 if it waits for nothing. It goes by the last settling. */
 int64_t routing_last_wanted_ms(struct routing *routing, const struct table *table,

@@ -242,3 +242,9 @@ void slots_drop_aside(struct slots *slots, struct slice key, struct slice second
     DB_RUN(&slots->store->db, "DELETE FROM _aside WHERE source = ? AND key = ?", "ib",
            (int64_t)slots->source->id, aside_name(slots, key, second_key));
 }
+
+void slots_drop_all_aside(struct slots *slots, struct slice key)
+{
+    DB_RUN(&slots->store->db, "DELETE FROM _aside WHERE source = ? AND key BETWEEN ? AND ?", "ibb",
+           (int64_t)slots->source->id, key, aside_name(slots, key, slice_of("\xff")));
+}

@@ -66,3 +66,5 @@ void slots_put_aside(struct slots *slots, struct slice key, struct slice second_
 /* NULL if there is none. */
 const struct row *slots_find_aside(struct slots *slots, struct slice key, struct slice second_key);
 void slots_drop_aside(struct slots *slots, struct slice key, struct slice second_key);
+/* All whose names start with the key. */
+void slots_drop_all_aside(struct slots *slots, struct slice key);

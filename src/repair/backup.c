@@ -31,8 +31,10 @@ static bool copy_pages(struct backup *backup, struct db *from, struct db *to, st
     if (!db_commit(from, error))
         return false;
     /* So that the file can be read alone, even on a read-only disk. */
-    if (code == SQLITE_DONE)
+    if (code == SQLITE_DONE) {
         db_execute(to, "PRAGMA schema_version; PRAGMA journal_mode = DELETE");
+        outbox_abandon(to);
+    }
     return code == SQLITE_DONE ||
            FAIL(error, "cannot copy %s to %s: %s", from->path, to->path,
                 code == SQLITE_OK ? "stopped before the end" : sqlite3_errstr(code));

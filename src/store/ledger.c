@@ -90,7 +90,9 @@ int64_t ledger_save(struct db *db, const struct batch *batch, int64_t now_ms)
                "ti", (*tally)->what, (*tally)->messages);
     int64_t added = 0;
     int64_t id = batch->letters_before;
-    LIST_EACH (letter, batch->dead_letters)
-        added += save_dead_letter(db, ++id, letter, now_ms);
+    LIST_EACH (letter, batch->dead_letters) {
+        id++;
+        added += !letter->is_erased && save_dead_letter(db, id, letter, now_ms);
+    }
     return added;
 }

@@ -1,5 +1,5 @@
-# What real schemas need: where, purges, foreign key actions, tables with no key, and orphans.
-foreach(topic keyless on_delete orphans where)
+# What real schemas need: where, purges, foreign key actions, tables with no key, orphans and erasure.
+foreach(topic erase keyless on_delete orphans where)
     add_test_program(${topic} ${topic}.c)
     foreach(batching whole restart)
         add_test(NAME ${topic}.${batching} COMMAND test_${topic})

@@ -1,0 +1,28 @@
+/* Takes an erased instance's rows out of the store, and keeps them out.
+ *
+ * A message does not name its IID. So each row that goes leaves marks (store/erasures.h): its key,
+ * and the values by which its children link to it. A row that meets a mark goes too, unless some
+ * other instance holds it. */
+#pragma once
+
+#include "finder/finder.h"
+#include "finder/slots.h"
+#include "store/erasures.h"
+
+struct eraser *eraser_new(struct finder *finder, struct store *store);
+void eraser_free(struct eraser *eraser);
+
+struct erasures *finder_erasures(struct finder *finder);
+
+struct erased_rows {
+    int64_t removed, kept;
+};
+
+/* Inside the writer's transaction. The tables whose signals are in `spared` keep their rows. */
+void finder_erase(struct finder *finder, const struct lu *lu, struct slice iid,
+                  const struct bits *spared, struct erased_rows *rows);
+
+/* Call it after each change. True if that change was dropped. */
+bool eraser_screen(struct eraser *eraser, struct slots *slots, struct slot *slot);
+/* Follows what was dropped to its children. All sources must have been settled. */
+void eraser_finish(struct eraser *eraser);

@@ -1,0 +1,11 @@
+/* The tasks of erasing instances, and of letting their messages in again. */
+#pragma once
+
+#include "engine/task.h"
+
+extern const struct task_kind erase_task, lift_task;
+
+/* Appends the request for either. `spared` is names of tables, separated by commas, or NULL.
+ * The answer is a sentence for the operator. */
+void erase_task_pack(struct buffer *out, const char *lu, const char *spared, char *const *iids,
+                     size_t count);
