@@ -221,6 +221,8 @@ static void serve_term(struct term *term, struct error *error)
                 wait_for_news(publisher, IDLE_MS);
         renderer_close(term->renderer);
     }
+    if (term->topic.is_fenced)
+        publisher->complete = publisher->complete_feed = 0;
     term->marks.size = 0;
     feed_topic_close(&term->topic);
 }

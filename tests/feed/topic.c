@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void check_order(json_t *seen, const char *key, const json_t *record)
+static void check_order(json_t *seen, const char *key, const json_t *entry)
 {
     char *dot;
-    const char *version = json_string_value(json_array_get(json_object_get(record, "headers"), 1));
+    const char *version = json_string_value(json_array_get(json_object_get(entry, "headers"), 1));
     long epoch = strtol(version, &dot, 10);
     const char *sortable = format("%020ld.%020ld", epoch, strtol(dot + 1, NULL, 10));
     const char *before = json_string_value(json_object_get(seen, key));
@@ -15,8 +15,8 @@ static void check_order(json_t *seen, const char *key, const json_t *record)
     json_object_set_new(seen, key, json_string(sortable));
 
     const char *iid =
-        json_string_value(json_object_get(parse_json(string_member(record, "key")), "iid"));
-    json_t *partition = json_object_get(record, "partition");
+        json_string_value(json_object_get(parse_json(string_member(entry, "key")), "iid"));
+    json_t *partition = json_object_get(entry, "partition");
     if (iid && json_object_get(seen, iid) && !json_equal(json_object_get(seen, iid), partition))
         fail_with("IID %s is in two partitions", iid);
     if (iid)
@@ -31,11 +31,11 @@ compacted read_feed(const char *brokers, const char *topic)
     compacted feed = {keep_json(json_object()), (long)records.count};
     json_t *seen = keep_json(json_object());
     for (size_t index = 0; index < records.count; index++) {
-        const json_t *record = parse_json(records.items[index]);
+        const json_t *entry = parse_json(records.items[index]);
         const char *key =
-            format("%ld %s", integer_member(record, "partition"), string_member(record, "key"));
-        json_t *value = json_object_get(record, "payload");
-        check_order(seen, key, record);
+            format("%ld %s", integer_member(entry, "partition"), string_member(entry, "key"));
+        json_t *value = json_object_get(entry, "payload");
+        check_order(seen, key, entry);
         if (json_is_null(value))
             json_object_del(feed.last, key);
         else

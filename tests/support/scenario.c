@@ -210,7 +210,7 @@ char *query(const char *sql)
 bool store_files_contain(const char *text)
 {
     glob_t files;
-    assert_int_equal(glob("store/*", 0, NULL, &files), 0);
+    assert_int_equal(glob("store/store.db*", 0, NULL, &files), 0);
     bool found = false;
     for (size_t i = 0; i < files.gl_pathc; i++) {
         size_t size = 0;
