@@ -6,8 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "cluster.h"
-#include "real_kafka.h"
+#include "broker.h"
 #include "shared_data.h"
 
 enum {

@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <string.h>
 
+#include "broker.h"
 #include "feeding.h"
-#include "real_kafka.h"
 
 #define SCHEMA .schema = "patched"
 #define HUB(...) RULES(EXIT_DONE, __VA_ARGS__, "--config", "hub.ini")

@@ -1,8 +1,6 @@
-#include "real_kafka.h"
+#include "broker.h"
 
 #include <stdlib.h>
-
-#include "cluster.h"
 
 const char *kafka_script(const char *command, const char *const *arguments)
 {

@@ -1,15 +1,15 @@
 /* The Apache Kafka that scripts/kafka has started in IIDFINDER_TEST_KAFKA. */
-#ifndef TESTS_REAL_KAFKA_H
-#define TESTS_REAL_KAFKA_H
+#ifndef TESTS_BROKER_H
+#define TESTS_BROKER_H
 
-#include <stdbool.h>
+#include "cluster.h"
 
-/* What scripts/kafka prints. `arguments` may be NULL. */
+/* Runs scripts/kafka on it, and gives what that prints. `arguments` may be NULL. */
 const char *kafka_script(const char *command, const char *const *arguments);
+/* Starts it if it has been stopped. */
 const char *broker_address(void);
-
 bool try_create_topic(const char *brokers, const char *topic, int partitions);
-/* Creates shop.SCHEMA.TABLE, and returns that name. */
+/* Returns its name, shop.SCHEMA.TABLE. */
 const char *create_topic(const char *brokers, const char *schema, const char *table,
                          int partitions);
 
