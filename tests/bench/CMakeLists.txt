@@ -18,3 +18,10 @@ foreach(tool generate load latency)
     target_link_libraries(bench_${tool} PRIVATE bench_tools)
 endforeach()
 target_link_libraries(bench_latency PRIVATE PkgConfig::SQLITE Threads::Threads)
+
+# This one needs the product, and so its build.
+if(TARGET iidfinder_core)
+    add_executable(bench_api tools/api.c)
+    target_link_libraries(bench_api PRIVATE iidfinder_core)
+    set_target_properties(bench_api PROPERTIES LINKER_LANGUAGE CXX)
+endif()

@@ -19,6 +19,7 @@ stages (default: all):
   large     as files, on ten times the data (21 GB); then restart to first commit
   formats   iidfinder, on a fifth of the data in each message format
   rules     iidfinder on the file in commit order, without and with ten patch-level rules
+  wide      each command and the C API, on data of other shapes; writes wide.md
 
 Each result is checked against the stream's expected.json. results.json, results.md and
 results.svg are written after every run. A stage replaces the earlier runs of the contestants

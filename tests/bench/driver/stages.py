@@ -22,6 +22,7 @@ from .settings import CONTESTANTS, Settings
 from .store import new_store
 from .stream import Stream
 from .tools import Argument
+from .wide import wide_stage
 from .wire import FORMATS
 
 Contestants = dict[str, Callable[[], Run]]
@@ -164,4 +165,5 @@ STAGES = {
     "large": large_stage,
     "formats": formats_stage,
     "rules": rules_stage,
+    "wide": wide_stage,
 }

@@ -30,7 +30,8 @@ def build(settings: Settings) -> None:
     call("cmake", "-S", BENCH, "-B", folder, "-DCMAKE_BUILD_TYPE=Release")
     call("cmake", "--build", folder, "--parallel")
     if "iidfinder" in settings.only and not settings.program:
-        call(ROOT / "scripts" / "build")
+        targets = ("--target", "iidfinder", "bench_api")
+        call(ROOT / "scripts" / "build", "-DBUILD_TESTING=ON", *targets)
 
 
 def tool(settings: Settings, name: str) -> Path:
