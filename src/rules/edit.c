@@ -235,11 +235,13 @@ static const char *compute(struct editor *editor, const struct rule *rule)
     for (size_t index = 0; !problem && index < count; index++) {
         const struct draft_row *row = &editor->rows.items[index / 2];
         struct json *object = index % 2 ? row->before : row->after;
+        if (!object || results[index].kind == VALUE_ABSENT)
+            continue;
+        editor->touched = true;
         if (results[index].kind == VALUE_UNKNOWN)
             edit_put(object, rule->column, &edit_marker);
-        else if (results[index].kind != VALUE_ABSENT)
+        else
             problem = edit_write(editor, rule, object, rule->column, &results[index]);
-        editor->touched |= results[index].kind != VALUE_ABSENT;
     }
     return problem;
 }

@@ -322,7 +322,7 @@ static struct slice name_bare_key(const struct plan *plan, const struct source *
         struct slice name = slice_of(source->columns.items[column].name);
         for (size_t index = plan->count; name.data && index-- > 0;) {
             const struct rule *rule = plan->steps[index].rule;
-            if (!plan->steps[index].in_force)
+            if (!plan->steps[index].in_force || !rule->column.data)
                 continue;
             if (rule->to.data && slice_equal_folded(rule->to, name))
                 name = rule->column;

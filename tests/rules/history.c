@@ -29,7 +29,7 @@ TEST(a_new_store_reads_each_message_with_the_rules_that_the_first_did)
     send_customer(3);
     feed();
     RULES(EXIT_DONE, "on", "cents", ON_FILE, "--store", "store");
-    RULES(EXIT_DONE, "retire", "cents", ON_FILE, "at=" TOPIC "@4");
+    RULES(EXIT_DONE, "retire", "cents", ON_FILE, format("at=%s@4", TOPIC));
     send_customer(4);
     send_customer(5);
     for (int round = 0; round < 2; round++) {
@@ -66,6 +66,19 @@ TEST(a_dead_letter_is_retried_with_the_rules_of_its_offset)
     IIDFINDER(EXIT_DONE, "dead-letters", "retry", "--store", "store", "--all");
     expect_total("dead_letters", 0);
     EXPECT_ROWS("customer", "n", "1: 1", "2: 200");
+}
+
+TEST(a_column_that_a_migration_drops_goes_from_dead_letters_under_its_senders_name)
+{
+    open_customers("<rule name='r' table='customer' operation='modify' column='code' to='pin'/>");
+    INSERT("customer", "id:1, code:'hush-1'");
+    INSERT("customer", "note:'has-no-key', code:'hush-2'");
+    feed_expecting(EXIT_DEAD_LETTERS);
+    write_customer_staging("<table name='customer' source='public.customer' key='id'>"
+                           "<column name='pin' keep='false'/></table>");
+    IIDFINDER(EXIT_DONE, "migrate", ON_STORE, "--drop");
+    assert_true(store_files_contain("has-no-key"));
+    assert_false(store_files_contain("hush"));
 }
 
 TEST(retiring_a_skip_back_fills_what_it_skipped)
