@@ -3,8 +3,10 @@
 #include "decode/dead_letter.h"
 #include "lint/lint.h"
 #include "migrate/migration.h"
+#include "rules/ruleset.h"
 #include "store/ledger.h"
 #include "store/letters.h"
+#include "store/rule_state.h"
 #include "store/scrub.h"
 
 static size_t *new_ids(struct arena *arena, size_t count)
@@ -65,8 +67,8 @@ static bool mentions_dropped(const struct staging *staging, const char *text)
     return false;
 }
 
-/* Leaves each as it would have been kept under the new staging. */
-static void censor_dead_letters(struct migration *migration)
+/* Leaves each as it would have been kept under that staging. */
+static void censor_dead_letters_by(struct migration *migration, const struct staging *staging)
 {
     struct letter_walk walk = {.db = migration->db};
     while (!walk.ended) {
@@ -77,10 +79,10 @@ static void censor_dead_letters(struct migration *migration)
         struct record record = {
             .topic = had->topic, .file = "", .key = had->key, .value = had->value};
         struct batch *batch = batch_new(0);
-        dead_letter_add(batch, migration->new, NULL, &record, "", SIZE_MAX);
+        dead_letter_add(batch, staging, NULL, &record, "", SIZE_MAX);
         const struct dead_letter *kept = batch->dead_letters.items;
         struct slice headers = arena_copy(&batch->arena, had->headers);
-        if (headers.data && mentions_dropped(migration->new, headers.data))
+        if (headers.data && mentions_dropped(staging, headers.data))
             headers = (struct slice){0};
         DB_RUN(migration->db,
                "UPDATE _dead_letter SET headers = ?, key = ?, value = ?,"
@@ -89,6 +91,19 @@ static void censor_dead_letters(struct migration *migration)
                (int64_t)(kept->damaged || headers.size != had->headers.size), walk.at.id);
         batch_free(batch);
     }
+}
+
+/* The store's rules know under which other names a dropped column came. */
+static void censor_dead_letters(struct migration *migration)
+{
+    struct book book = {0};
+    struct error *error = &migration->db->error;
+    book_restore(&book, rule_state_load(migration->db, &book.arena).book, error);
+    struct ruleset *rules = ruleset_new(&book, NULL, migration->new, "", error);
+    if (rules)
+        censor_dead_letters_by(migration, &rules->staging);
+    ruleset_free(rules);
+    book_free(&book);
 }
 
 static void apply(struct migration *migration, const char *plan)
