@@ -9,6 +9,7 @@
 #include "server/trend.h"
 
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -16,6 +17,7 @@ enum {
     MAX_BODY_BYTES = 4 * KIB, /* no request needs one, but some clients send one with a POST */
     MAX_PEM_BYTES = MIB,
     TICK_US = 100000,
+    SLICE_NS = 300000,
 };
 
 const struct server_settings server_defaults = {
@@ -34,16 +36,36 @@ struct server {
     struct arena arena;
 };
 
+/* Since Linux 6.12, a thread with a short time slice runs sooner on waking, and no more in all. So
+ * a request need not wait out the writer's slice. Threads inherit it from the one that starts them.
+ */
+static void ask_for_short_slices(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice_ns, deadline_ns, period_ns;
+    } scheduling = {0};
+    if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof scheduling, 0) != 0)
+        return;
+    scheduling.slice_ns = SLICE_NS;
+    syscall(SYS_sched_setattr, 0, &scheduling, 0);
+}
+
 static void note_connection(void *context, struct MHD_Connection *connection, void **client,
                             enum MHD_ConnectionNotificationCode event)
 {
     struct server *server = context;
-    if (event == MHD_CONNECTION_NOTIFY_STARTED)
-        *client = clients_add(
-            &server->clients,
-            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
-    else
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
         clients_remove(&server->clients, *client);
+        return;
+    }
+    ask_for_short_slices();
+    *client = clients_add(
+        &server->clients,
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
 }
 
 /* A path is split before it is decoded, so that an encoded slash stays in its part. */
