@@ -200,7 +200,40 @@ TEST(metrics_count_what_the_store_holds_and_hold_no_row_value)
     assert_null(strstr(ASK(200, "/metrics").body, "secret"));
 }
 
-TEST(server_follows_a_changed_staging)
+TEST(lag_is_given_in_messages_and_seconds)
+{
+    open_shop();
+    INSERT("customer", "name:'no key'");
+    INSERT("customer", "id:3");
+    const char *brokers = start_cluster();
+    RUN_TO_END(EXIT_FAILED, brokers, "--on-error", "stop");
+    SERVE(LISTEN);
+    const char *lag =
+        "lag_messages{store=\"store\",topic=\"shop.public.customer\",partition=\"0\"}";
+    expect_number("lag", (long)metric(lag), 2);
+    double seconds = metric("lag_seconds{store=\"store\"}");
+    assert_true(seconds > 0 && seconds < 3600);
+    RUN_TO_END(EXIT_DEAD_LETTERS, brokers);
+    assert_true(metric(lag) == 0 && metric("lag_seconds{store=\"store\"}") == 0);
+}
+
+TEST(server_follows_a_migration)
+{
+    const char *tables = "<table name='customer' key='id'><table name='orders' key='id'>"
+                         "<link column='%s' parent='id'/></table></table>";
+    write_customer_staging(format(tables, "buyer"));
+    INSERT("customer", "id:1");
+    INSERT("orders", "id:10, buyer:1, payer:2");
+    INSERT("orders", "id:11, buyer:2, payer:1");
+    replay();
+    SERVE(LISTEN);
+    expect_json(ASK_JSON(ONE), "{id:1, orders:[{id:10, buyer:1, payer:2}]}");
+    write_customer_staging(format(tables, "payer"));
+    IIDFINDER(EXIT_DONE, "migrate", ON_STORE);
+    expect_json(ASK_JSON(ONE), "{id:1, orders:[{id:11, buyer:2, payer:1}]}");
+}
+
+TEST(server_follows_a_new_local_table)
 {
     write_customer_staging("<table name='customer' key='id'/>");
     INSERT("customer", "id:1");
