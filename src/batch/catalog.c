@@ -17,6 +17,7 @@ void catalog_free(struct catalog *catalog)
         free(catalog->sources[source].columns.items);
     free(catalog->sources);
     free(catalog->upstreams.items);
+    map_free(&catalog->sighted);
     arena_free(&catalog->arena);
     *catalog = (struct catalog){0};
 }

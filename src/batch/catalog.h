@@ -2,6 +2,7 @@
  * The decoder and the store each have a copy, and batches carry the additions between them. */
 #pragma once
 
+#include "base/map.h"
 #include "batch/stamp.h"
 #include "staging/staging.h"
 
@@ -24,6 +25,7 @@ struct catalog {
     struct catalog_source *sources;
     size_t source_count;
     LIST(struct upstream) upstreams;
+    struct map sighted; /* the decoder's: snapshots, by upstream and partition */
 };
 
 void catalog_init(struct catalog *catalog, const struct staging *staging);

@@ -42,7 +42,8 @@ void offsets_copy_moved(struct offsets *offsets, struct offsets *copy)
         LIST_EACH (backfill, from->backfills)
             LIST_ADD(to->backfills, *backfill);
         to->backfills_moved = from->backfills_moved;
-        from->moved = from->backfills_moved = false;
+        to->has_restarted = from->has_restarted;
+        from->moved = from->backfills_moved = from->has_restarted = false;
     }
     LIST_EACH (file, offsets->files) {
         if (file->moved)
@@ -63,6 +64,7 @@ void offsets_free(struct offsets *offsets)
         free((*partition)->backfills.items);
     }
     free(offsets->gaps.items);
+    free(offsets->sightings.items);
     free(offsets->inbox.posted.items);
     arena_free(&offsets->inbox.arena);
     free(offsets->partitions.items);
@@ -103,10 +105,7 @@ bool offsets_take_requests(struct offsets *offsets)
 void offsets_rewind(struct offsets *offsets, struct partition *partition, size_t source,
                     int64_t offset)
 {
-    struct backfill *backfill = NULL;
-    LIST_EACH (known, partition->backfills)
-        if (known->source == source)
-            backfill = known;
+    struct backfill *backfill = partition_backfill(partition, source);
     if (offset >= (backfill ? backfill->next : partition_next(partition)))
         return;
     if (!backfill)
@@ -115,6 +114,34 @@ void offsets_rewind(struct offsets *offsets, struct partition *partition, size_t
     partition_advance_backfill(partition, backfill, offset);
     partition_end_backfills(partition);
     offsets->is_redirected = partition->is_redirected = true;
+}
+
+static void note_skip(struct offsets *offsets, struct partition *partition, size_t source,
+                      struct range skipped)
+{
+    offsets_add_gap(offsets, partition, source,
+                    arena_format(&offsets->arena, "offsets %" PRId64 " to %" PRId64 " were skipped",
+                                 skipped.first < 0 ? 0 : skipped.first, skipped.next - 1));
+    offsets->is_redirected = partition->is_redirected = true;
+}
+
+void offsets_skip(struct offsets *offsets, struct partition *partition, size_t source,
+                  int64_t offset)
+{
+    LIST_EACH (backfill, partition->backfills) {
+        if (backfill->next >= offset || (source != EVERY_SOURCE && source != backfill->source))
+            continue;
+        note_skip(offsets, partition, backfill->source, (struct range){backfill->next, offset});
+        *backfill = (struct backfill){.source = backfill->source};
+        partition_advance_backfill(partition, backfill, offset);
+    }
+    if (source == EVERY_SOURCE && offset > partition_next(partition)) {
+        note_skip(offsets, partition, source, (struct range){partition_next(partition), offset});
+        partition_advance(partition, (struct range){offset, offset});
+        partition->last_offset = NO_OFFSET;
+        partition->last_hash = partition->last_delete = 0;
+    }
+    partition_end_backfills(partition);
 }
 
 void offsets_add_gap(struct offsets *offsets, const struct partition *partition, size_t source,
@@ -166,7 +193,15 @@ void partition_restart(struct partition *partition)
     partition->last_offset = NO_OFFSET;
     partition->last_hash = partition->last_delete = 0;
     partition->backfills.count = 0;
-    partition->moved = partition->backfills_moved = true;
+    partition->moved = partition->backfills_moved = partition->has_restarted = true;
+}
+
+struct backfill *partition_backfill(const struct partition *partition, size_t source)
+{
+    LIST_EACH (backfill, partition->backfills)
+        if (backfill->source == source)
+            return backfill;
+    return NULL;
 }
 
 int64_t partition_wanted(const struct partition *partition)

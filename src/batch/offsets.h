@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/bits.h"
 #include "base/map.h"
+#include "batch/sighting.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -14,6 +15,7 @@ enum {
 };
 
 #define EVERY_SOURCE SIZE_MAX
+#define HISTORY_REMEDY "a re-snapshot and `iidfinder sweep` make it whole (see its --help)"
 
 /* Offsets from `first` up to, but not including, `next`. */
 struct range {
@@ -45,7 +47,7 @@ struct partition {
     LIST(struct backfill) backfills;
 
     size_t saved_ranges; /* how many of the first ranges the store has as they are */
-    bool moved, backfills_moved;
+    bool moved, backfills_moved, has_restarted;
     bool is_redirected; /* reading must go on from elsewhere: from partition_wanted */
     bool gap_reported;
     struct reading *reading; /* the Kafka input's own state, once it is reading this */
@@ -84,8 +86,9 @@ struct offsets {
     struct map by_name;
     LIST(struct partition *) partitions;
     LIST(struct file_mark) files;
-    LIST(struct gap) gaps; /* that are new */
-    bool is_redirected;    /* some partition is */
+    LIST(struct sighting) sightings; /* only in a batch's copy */
+    LIST(struct gap) gaps;           /* that are new */
+    bool is_redirected;              /* some partition is */
     struct inbox inbox;
     int64_t last_taken; /* the last request that the partitions reflect, if that is new */
 };
@@ -104,6 +107,9 @@ bool offsets_take_requests(struct offsets *offsets);
 /* Puts a source back to that offset, unless it is further back already. */
 void offsets_rewind(struct offsets *offsets, struct partition *partition, size_t source,
                     int64_t offset);
+/* Moves a source, or EVERY_SOURCE, on to that offset without the messages before it. */
+void offsets_skip(struct offsets *offsets, struct partition *partition, size_t source,
+                  int64_t offset);
 /* `what` follows the partition's name. */
 void offsets_add_gap(struct offsets *offsets, const struct partition *partition, size_t source,
                      const char *what);
@@ -116,6 +122,8 @@ void partition_advance(struct partition *partition, struct range range);
 /* Forgets all that was read, for a topic that has begun again. */
 void partition_restart(struct partition *partition);
 
+/* NULL if the source is not behind. */
+struct backfill *partition_backfill(const struct partition *partition, size_t source);
 /* The first offset that some source wants. */
 int64_t partition_wanted(const struct partition *partition);
 /* Moves a back-fill on. Call partition_end_backfills afterwards. */

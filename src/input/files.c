@@ -205,12 +205,12 @@ static enum input_status check_offset(struct files *files, struct record *record
     int64_t next = partition_next(partition);
     if (next != NO_OFFSET && record->offset > next && !partition->gap_reported) {
         partition->gap_reported = true;
-        log_write(LEVEL_WARNING,
-                  "%s:%" PRId64 ": a gap: %s[%" PRId32 "] lacks offsets %" PRId64 " to %" PRId64
-                  ". Transactions and compaction leave such gaps; otherwise messages are missing, "
-                  "and only a new store can take them",
-                  record->file, record->line, record->topic, partition->number, next,
-                  record->offset - 1);
+        log_write(
+            LEVEL_WARNING,
+            "%s:%" PRId64 ": a gap: %s[%" PRId32 "] lacks offsets %" PRId64 " to %" PRId64
+            ". Transactions and compaction leave such gaps; otherwise messages are missing, "
+            "and it takes a new store, or a re-snapshot and `iidfinder sweep`, to make up for them",
+            record->file, record->line, record->topic, partition->number, next, record->offset - 1);
     }
     return INPUT_RECORD;
 }

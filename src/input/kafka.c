@@ -65,12 +65,16 @@ static bool may_cross_gap(const struct kafka *kafka, const struct partition *par
     if (kafka->settings->accept_gap)
         offsets_add_gap(kafka->search.offsets, partition, EVERY_SOURCE, what);
     if (kafka->settings->accept_gap)
-        log_write(LEVEL_WARNING, "%s[%" PRId32 "]: %s; going on from the earliest offset",
-                  partition->topic, partition->number, what);
+        log_write(
+            LEVEL_WARNING,
+            "%s[%" PRId32
+            "]: %s; going on from the earliest offset. The history is incomplete; " HISTORY_REMEDY,
+            partition->topic, partition->number, what);
     else
         error_set(error, STATUS_FAILED,
-                  "%s[%" PRId32 "]: %s. To go on, replay a capture of what is missing, or build a "
-                  "new store; or run once with --accept-gap to do without those changes",
+                  "%s[%" PRId32 "]: %s. To go on, replay a capture of what is missing; or run once "
+                  "with --accept-gap, which leaves the history incomplete until a "
+                  "re-snapshot and `iidfinder sweep` (see its --help)",
                   partition->topic, partition->number, what);
     return kafka->settings->accept_gap;
 }
@@ -83,8 +87,7 @@ static void note_lost_start(struct kafka *kafka, const struct partition *partiti
                      lost.first, lost.next - 1);
     offsets_add_gap(kafka->search.offsets, partition, source, what);
     log_write(LEVEL_WARNING,
-              "%s[%" PRId32 "]: %s, so a table's history is incomplete; `iidfinder status` names "
-              "it, and `iidfinder resnapshot` makes it whole",
+              "%s[%" PRId32 "]: %s, so a table's history is incomplete; " HISTORY_REMEDY,
               partition->topic, partition->number, what);
 }
 
@@ -206,9 +209,12 @@ static void redirect_all(struct kafka *kafka)
 {
     struct offsets *offsets = kafka->search.offsets;
     offsets->is_redirected = false;
-    LIST_EACH (reading, kafka->readings)
-        if ((*reading)->partition->is_redirected && !(*reading)->unverified)
-            offsets->is_redirected |= !redirect(kafka, *reading);
+    LIST_EACH (each, kafka->readings) {
+        struct reading *reading = *each;
+        reading->unverified &= reading->partition->last_offset != NO_OFFSET; /* after a skip */
+        if (reading->partition->is_redirected && !reading->unverified)
+            offsets->is_redirected |= !redirect(kafka, reading);
+    }
     if (offsets->is_redirected)
         usleep(SEARCH_RETRY_MS * 1000);
 }
@@ -317,11 +323,11 @@ static enum input_status handle_event(struct kafka *kafka, struct reading *readi
             reach_end(kafka, reading, event->offset);
     } else if (event->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET ||
                event->err == RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE) {
-        error_set(
-            error, STATUS_FAILED,
-            "%s[%" PRId32 "]: a gap: retention has passed the next offset, or the topic was "
-            "re-created. Run again to learn which; --accept-gap goes on without those changes",
-            topic, event->partition);
+        error_set(error, STATUS_FAILED,
+                  "%s[%" PRId32 "]: a gap: retention has passed the next offset, or the topic was "
+                  "re-created. Run again to learn which; --accept-gap goes on without those "
+                  "changes, and " HISTORY_REMEDY,
+                  topic, event->partition);
     } else if (!is_passing(event)) {
         error_set(error, STATUS_FAILED,
                   "%s[%" PRId32 "]: %s; nothing is lost, and the same command carries on", topic,

@@ -73,7 +73,7 @@ static void report_missing(const struct topic_search *search, const rd_kafka_met
                         (*reference)->line);
 }
 
-/* One request to each broker, however many partitions there are. */
+/* One request to each broker, however many partitions there are. `which` is an end, or a time. */
 static rd_kafka_resp_err_t query_ends(rd_kafka_t *client, struct extents *found, int64_t which)
 {
     rd_kafka_topic_partition_list_t *list =
@@ -85,8 +85,11 @@ static rd_kafka_resp_err_t query_ends(rd_kafka_t *client, struct extents *found,
     LIST_EACH (extent, found->all) {
         const rd_kafka_topic_partition_t *answer = rd_kafka_topic_partition_list_find(
             list, extent->partition->topic, extent->partition->number);
-        *(which == RD_KAFKA_OFFSET_END ? &extent->high : &extent->low) = answer->offset;
-        if (!code && (answer->err || answer->offset < 0))
+        if (which >= 0)
+            extent->at_time = answer->offset < 0 ? extent->high : answer->offset;
+        else
+            *(which == RD_KAFKA_OFFSET_END ? &extent->high : &extent->low) = answer->offset;
+        if (!code && (answer->err || (which < 0 && answer->offset < 0)))
             code = answer->err ? answer->err : RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
     }
     rd_kafka_topic_partition_list_destroy(list);
@@ -120,5 +123,14 @@ rd_kafka_resp_err_t kafka_topics_find(struct topic_search *search, struct extent
         code = query_ends(search->client, found, RD_KAFKA_OFFSET_BEGINNING);
     if (!code && found->all.count)
         code = query_ends(search->client, found, RD_KAFKA_OFFSET_END);
+    return code;
+}
+
+rd_kafka_resp_err_t kafka_topics_find_time(rd_kafka_t *client, struct extents *found,
+                                           int64_t time_ms)
+{
+    rd_kafka_resp_err_t code = query_ends(client, found, time_ms);
+    LIST_EACH (extent, found->all) /* a message may have come since the end was asked for */
+        extent->high = extent->at_time > extent->high ? extent->at_time : extent->high;
     return code;
 }

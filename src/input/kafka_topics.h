@@ -6,6 +6,7 @@
 struct extent {
     struct partition *partition;
     int64_t low, high;
+    int64_t at_time; /* only after kafka_topics_find_time */
 };
 
 struct extents {
@@ -22,3 +23,6 @@ struct topic_search {
 
 /* Lists the wanted partitions that are not being read yet. On an error, try again later. */
 rd_kafka_resp_err_t kafka_topics_find(struct topic_search *search, struct extents *found);
+/* The first offset of each from that time on, or else its end. */
+rd_kafka_resp_err_t kafka_topics_find_time(rd_kafka_t *client, struct extents *found,
+                                           int64_t time_ms);

@@ -24,7 +24,7 @@ void refeed_accept(struct refeed *refeed, const struct record *record)
 {
     struct partition *partition = refeed->partition;
     LIST_EACH (backfill, partition->backfills) {
-        if (!bits_has(&refeed->sources, backfill->source))
+        if (!bits_has(&refeed->sources, backfill->source) || backfill->next > record->offset)
             continue;
         backfill->last_delete = refeed->stand_in.last_delete;
         partition_advance_backfill(partition, backfill, record->offset + 1);

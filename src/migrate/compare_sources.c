@@ -163,6 +163,30 @@ static bool has_same_key(const struct migration *migration, const struct source 
     return old->key.count == source->key.count;
 }
 
+static bool declares_types_of(const struct source *source, const struct source *other)
+{
+    LIST_EACH (column, other->columns) {
+        struct type type = type_at(source, column_index(&source->columns, column->name));
+        if (!type_equal(&column->type, &type))
+            return false;
+    }
+    LIST_EACH (name, other->dropped)
+        if (!compare_is_dropped(source, *name))
+            return false;
+    return true;
+}
+
+/* A row with no key is known by a digest of its columns, so it cannot outlast a change to one. */
+static bool keeps_digests(const struct migration *migration, const struct source *source,
+                          const struct source *old)
+{
+    LIST_EACH (rename, migration->renames)
+        if (renames_apply_to(rename, source, NULL))
+            return false;
+    return source->keyless && old->keyless && is_declared_alike(source, old) &&
+           declares_types_of(source, old) && declares_types_of(old, source);
+}
+
 enum likeness {
     LIKE_IN_ALL,
     LIKE_IN_KEY,
@@ -174,6 +198,8 @@ static enum likeness likeness_of(const struct migration *migration, const struct
                                  const struct source *old)
 {
     bool is_alike = is_declared_alike(source, old);
+    if ((source->keyless || old->keyless) && !keeps_digests(migration, source, old))
+        return UNLIKE;
     if (!is_alike && !covers(migration, source, old))
         return UNLIKE;
     return !has_same_key(migration, source, old) ? LIKE_IN_ROWS
@@ -207,16 +233,11 @@ static void compare_source(struct migration *migration, const struct source *sou
         if (!is_declared_alike(source, move->from))
             move->rereads |= (source->merges && !move->from->merges) ||
                              refill_was_passed_over(migration, source, move->from);
-        move->rereads &= !migration->settings->no_reread;
     } else {
         LIST_EACH (column, source->columns)
             LIST_ADD(move->columns, (struct column_move){column->name, NONE, NONE, false});
         move->reroutes = move->is_restructured = true;
     }
-    if (!move->from || move->rereads)
-        refill_plan(migration, source);
-    move->rereads &= move->topics.count || move->wants_files;
-    move->rewrites |= move->rereads;
 }
 
 void compare_sources(struct migration *migration)

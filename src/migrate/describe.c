@@ -62,6 +62,8 @@ static void describe_table(struct migration *migration, const struct table *tabl
         buffer_add_byte(out, '\n');
         warn_of_empty_link(migration, table, out);
     }
+    if (move->from && move->from->on_delete != table->on_delete)
+        buffer_format(out, "change onDelete of %s.%s\n", table->lu->name, table->name);
     if (move->rebuilds && rows->from)
         buffer_format(out, "%sroute the stored rows of %s.%s (%" PRId64 ")\n",
                       move->is_relinked ? "  " : "", table->lu->name, table->name,
@@ -152,7 +154,8 @@ static void describe_refill(const struct source *source, const struct source_mov
     if (!move->topics.count && !move->wants_files)
         buffer_add_text(out, " from the start of its topic, which the store has not read");
     buffer_add_text(out, ", at the next run or replay");
-    buffer_add_text(out, move->from ? "; its rows pass through their history meanwhile\n" : "\n");
+    buffer_add_text(out,
+                    move->rereads ? "; its rows pass through their history meanwhile\n" : "\n");
 }
 
 static void describe_source(struct migration *migration, const struct source *source,
@@ -175,7 +178,7 @@ static void describe_source(struct migration *migration, const struct source *so
     if (move->rewrites)
         buffer_format(out, "rewrite the stored rows of %s (%" PRId64 ")\n", source->pattern,
                       stored_rows(migration, move->from));
-    if (!move->from || move->rereads)
+    if (!move->from || move->rereads || move->refeeds)
         describe_refill(source, move, out);
 }
 

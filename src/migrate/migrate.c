@@ -5,6 +5,7 @@
 #include "migrate/migration.h"
 #include "store/ledger.h"
 #include "store/letters.h"
+#include "store/schemas.h"
 #include "store/scrub.h"
 
 static size_t *new_ids(struct arena *arena, size_t count)
@@ -32,6 +33,7 @@ static bool make_plan(struct migration *migration, struct buffer *plan, struct e
     compare_sources(migration);
     compare_trees(migration);
     compare_locals(migration);
+    refill_plan(migration);
     if (!db_ok(migration->db, error) || !renames_check_used(migration, error))
         return false;
     LIST_EACH (source, new->sources)
@@ -69,6 +71,8 @@ static bool mentions_dropped(const struct staging *staging, const char *text)
 static void censor_dead_letters(struct migration *migration)
 {
     struct letter_walk walk = {.db = migration->db};
+    struct registry *registry = registry_new();
+    schemas_load(migration->db, registry);
     while (!walk.ended) {
         if (!letter_walk_next(&walk))
             continue;
@@ -77,7 +81,7 @@ static void censor_dead_letters(struct migration *migration)
         struct record record = {
             .topic = had->topic, .file = "", .key = had->key, .value = had->value};
         struct batch *batch = batch_new(0);
-        dead_letter_add(batch, migration->new, NULL, &record, "", SIZE_MAX);
+        dead_letter_add(batch, migration->new, registry, &record, "", SIZE_MAX);
         const struct dead_letter *kept = batch->dead_letters.items;
         struct slice headers = arena_copy(&batch->arena, had->headers);
         if (headers.data && mentions_dropped(migration->new, headers.data))
@@ -89,6 +93,7 @@ static void censor_dead_letters(struct migration *migration)
                (int64_t)(kept->damaged || headers.size != had->headers.size), walk.at.id);
         batch_free(batch);
     }
+    registry_free(registry);
 }
 
 static void apply(struct migration *migration, const char *plan)
@@ -99,6 +104,7 @@ static void apply(struct migration *migration, const char *plan)
     LIST_EACH (source, migration->new->sources)
         if (migration->sources[(*source)->id].rewrites)
             rewrite_source(migration, *source);
+    renumber_pasts(migration);
     trees_rebuild_routes(migration);
     instances_migrate_locals(migration);
     instances_migrate_syncs(migration);

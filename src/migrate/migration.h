@@ -26,6 +26,7 @@ struct source_move {
     bool reroutes;               /* its keys or links are not what they were */
     bool is_restructured;        /* in a way that functions can see */
     bool rereads;                /* its stored rows may not be what the messages would now give */
+    bool refeeds;                /* its deletes are needed again, for rows that go with them */
     LIST(const char *) topics;   /* to back-fill from */
     bool wants_files;            /* and those without offsets */
 };
@@ -95,7 +96,7 @@ bool compare_has_values(struct migration *migration, const struct source *old, s
 /* Whether the store has had messages of tables that match the source but are not in `except`. */
 bool refill_was_passed_over(const struct migration *migration, const struct source *source,
                             const struct source *except);
-void refill_plan(struct migration *migration, const struct source *source);
+void refill_plan(struct migration *migration);
 void describe_migration(struct migration *migration, struct buffer *out);
 
 /* ---- Applying, in this order. A failure sticks to the database. ---- */
@@ -106,6 +107,7 @@ void trees_replace(struct migration *migration);
 struct tree_shape trees_old(struct tree_shape shape);
 void renumber_ids(struct migration *migration);
 void rewrite_source(struct migration *migration, const struct source *source);
+void renumber_pasts(struct migration *migration);
 void trees_rebuild_routes(struct migration *migration);
 void instances_migrate_locals(struct migration *migration);
 void instances_migrate_syncs(struct migration *migration);

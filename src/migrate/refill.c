@@ -89,7 +89,7 @@ static bool has_topic(const struct source_move *move, const char *topic)
     return false;
 }
 
-void refill_plan(struct migration *migration, const struct source *source)
+static void find_topics(struct migration *migration, const struct source *source)
 {
     struct source_move *move = &migration->sources[source->id];
     bool has_bare_files = false;
@@ -104,6 +104,53 @@ void refill_plan(struct migration *migration, const struct source *source)
             if (partition_next(*partition) > 0 && !has_topic(move, (*partition)->topic) &&
                 evidence_of(migration, source, (*partition)->topic) == wanted)
                 LIST_ADD(move->topics, (*partition)->topic);
+}
+
+static bool cascades_alike(const struct migration *migration, const struct table *table)
+{
+    const struct table_move *move = &migration->tables[table->id];
+    return move->from && !move->is_relinked && move->from->on_delete == table->on_delete;
+}
+
+/* Rows that an onDelete has removed come back only from their own messages; and a row that is
+ * read anew must meet the deletes of its parents, and of theirs. */
+static void follow_cascades(struct migration *migration)
+{
+    LIST_EACH (old, migration->old->tables) {
+        size_t id = migration->new_table[(*old)->id];
+        if ((*old)->on_delete &&
+            (id == NONE || !cascades_alike(migration, migration->new->tables.items[id])))
+            for (size_t source = 0; source < migration->new->sources.count; source++)
+                migration->sources[source].rereads |=
+                    migration->sources[source].from == (*old)->source;
+    }
+    for (size_t round = 0; round < migration->new->sources.count; round++) {
+        LIST_EACH (each, migration->new->tables) {
+            const struct table *table = *each;
+            if (!table->on_delete)
+                continue;
+            struct source_move *own = &migration->sources[table->source->id];
+            struct source_move *above = &migration->sources[table->parent->source->id];
+            above->refeeds |= own->rereads || own->refeeds || !cascades_alike(migration, table) ||
+                              !above->takes_over;
+            own->rereads |= own->from && (above->rereads || !own->takes_over);
+        }
+    }
+}
+
+void refill_plan(struct migration *migration)
+{
+    follow_cascades(migration);
+    LIST_EACH (source, migration->new->sources) {
+        struct source_move *move = &migration->sources[(*source)->id];
+        bool may_read_again = !migration->settings->no_reread && !(*source)->keyless;
+        if (!move->from || (may_read_again && (move->rereads || move->refeeds)))
+            find_topics(migration, *source);
+        bool is_read_again = move->from && (move->topics.count || move->wants_files);
+        move->rereads &= is_read_again;
+        move->refeeds &= is_read_again;
+        move->rewrites |= move->rereads;
+    }
 }
 
 void refill_request(struct migration *migration, const struct source *source)

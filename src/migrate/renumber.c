@@ -1,5 +1,6 @@
 /* The ids of sources, tables and LUs that are held in rows. */
 #include "migrate/migration.h"
+#include "store/past.h"
 
 /* A table's integer column of one of these names is renumbered, whichever feature made the table.
  * Its rows go when what they name does. */
@@ -95,7 +96,8 @@ static void inherit_history(struct migration *migration, size_t original, size_t
 {
     migration_execute(
         migration,
-        "INSERT INTO _gap SELECT %1$zu, what, commit_number FROM _gap WHERE source = %2$zu;"
+        "INSERT INTO _gap SELECT %1$zu, what, commit_number, at_ms FROM _gap WHERE source = %2$zu;"
+        "INSERT INTO _floor SELECT topic, partition, %1$zu, first FROM _floor WHERE source = %2$zu;"
         "INSERT INTO _backfill SELECT topic, partition, %1$zu, next, last_delete FROM _backfill"
         " WHERE source = %2$zu;"
         "INSERT INTO _backfill_file SELECT file, %1$zu FROM _backfill_file WHERE source = %2$zu;"
@@ -126,4 +128,28 @@ void renumber_ids(struct migration *migration)
         if (move->from && !move->takes_over)
             inherit_history(migration, migration->new_source[move->from->id], id);
     }
+}
+
+/* The name of a position starts with its source's id. */
+void renumber_pasts(struct migration *migration)
+{
+    struct db *db = migration->db;
+    struct buffer name = {0};
+    db_execute(db, "CREATE TEMP TABLE position AS SELECT * FROM _position; DELETE FROM _position");
+    sqlite3_stmt *query = db_prepare(db, "SELECT name, past, at_ms FROM temp.position");
+    while (db_step(db, query)) {
+        struct slice rest = db_column_bytes(query, 0);
+        size_t id = migration->new_source[take_varint(&rest) % migration->old->sources.count];
+        if (id == NONE || migration->sources[id].rereads || migration->sources[id].refeeds)
+            continue;
+        name.size = 0;
+        buffer_add_varint(&name, id);
+        buffer_add(&name, rest);
+        DB_RUN(db, "INSERT INTO _position VALUES (?, ?, ?)", "bii", buffer_slice(&name),
+               (int64_t)sqlite3_column_int64(query, 1), (int64_t)sqlite3_column_int64(query, 2));
+    }
+    sqlite3_finalize(query);
+    db_execute(db, "DROP TABLE temp.position");
+    buffer_free(&name);
+    past_link_anew(migration->store);
 }

@@ -273,6 +273,30 @@ static void rewrite_asides(struct rewriting *rewriting)
     db_execute(db, "DROP TABLE temp.aside");
 }
 
+/* Rows as they were before a delete; see store/past.h. A truncate's has no key. */
+static void rewrite_own_pasts(struct rewriting *rewriting)
+{
+    struct db *db = rewriting->migration->db;
+    int64_t source = (int64_t)rewriting->source->id;
+    if (rewriting->forgets_keys)
+        DB_RUN(db, "DELETE FROM _past WHERE source = ?", "i", source);
+    sqlite3_stmt *query =
+        db_query(db, "SELECT id, key, row FROM _past WHERE +source = ? ORDER BY id", "i", source);
+    while (db_step(db, query)) {
+        struct slice key = db_column_bytes(query, 1);
+        struct row row = {.values = rewriting->old_values};
+        rewriting->key.size = rewriting->packed.size = 0;
+        if (key.size)
+            add_key(rewriting, &rewriting->key, &key);
+        row_unpack(db_column_bytes(query, 2), &row, 0, rewriting->old_width);
+        rewrite_row(rewriting, &row);
+        row_pack(&rewriting->packed, &row, 0, rewriting->width);
+        DB_RUN(db, "UPDATE _past SET key = ?, row = ? WHERE id = ?", "bbi",
+               rewriting->key.size ? buffer_slice(&rewriting->key) : slice_of(""),
+               buffer_slice(&rewriting->packed), (int64_t)sqlite3_column_int64(query, 0));
+    }
+}
+
 /* A copy gets upstreams of its own. */
 static void map_upstreams(struct rewriting *rewriting)
 {
@@ -326,6 +350,9 @@ void rewrite_source(struct migration *migration, const struct source *source)
     if (!rewriting.forgets_keys)
         copy_deleted_keys(&rewriting);
     rewrite_asides(&rewriting);
+    rewrite_own_pasts(&rewriting);
+    if (rewriting.forgets_keys)
+        DB_RUN(migration->db, "DELETE FROM _snapshot WHERE source = ?", "i", (int64_t)source->id);
     if (move->takes_over)
         migration_drop(migration, tally.lost,
                        "rows of %s whose new key is NULL or is another row's", source->pattern);

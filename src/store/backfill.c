@@ -4,26 +4,54 @@
 
 void backfill_create(struct db *db)
 {
-    db_execute(db, "CREATE TABLE IF NOT EXISTS _backfill(topic TEXT, partition INTEGER,"
-                   " source INTEGER, next INTEGER, last_delete INTEGER,"
-                   " PRIMARY KEY(topic, partition, source)) WITHOUT ROWID;"
-                   "CREATE TABLE IF NOT EXISTS _backfill_file(file INTEGER, source INTEGER,"
-                   " PRIMARY KEY(file, source)) WITHOUT ROWID;"
-                   "CREATE TABLE IF NOT EXISTS _backfill_request(id INTEGER PRIMARY KEY"
-                   " AUTOINCREMENT, topic TEXT, partition INTEGER, source INTEGER, first INTEGER)");
+    db_execute(db,
+               "CREATE TABLE IF NOT EXISTS _backfill(topic TEXT, partition INTEGER,"
+               " source INTEGER, next INTEGER, last_delete INTEGER,"
+               " PRIMARY KEY(topic, partition, source)) WITHOUT ROWID;"
+               "CREATE TABLE IF NOT EXISTS _backfill_file(file INTEGER, source INTEGER,"
+               " PRIMARY KEY(file, source)) WITHOUT ROWID;"
+               "CREATE TABLE IF NOT EXISTS _floor(topic TEXT, partition INTEGER, source INTEGER,"
+               " first INTEGER, PRIMARY KEY(topic, partition, source)) WITHOUT ROWID;"
+               "CREATE TABLE IF NOT EXISTS _backfill_request(id INTEGER PRIMARY KEY"
+               " AUTOINCREMENT, topic TEXT, partition INTEGER, source INTEGER, first INTEGER)");
 }
 
 void backfill_request(struct db *db, size_t source, const char *topic, int32_t partition,
                       int64_t from_offset)
 {
-    DB_RUN(db, "INSERT INTO _backfill_request VALUES (NULL, ?, ?, ?, max(?, 0))", "tiii", topic,
-           (int64_t)partition, (int64_t)source, from_offset);
+    DB_RUN(db, "INSERT INTO _backfill_request VALUES (NULL, ?, ?, ?, max(?, ?))", "tiiii", topic,
+           (int64_t)partition, (int64_t)source, from_offset,
+           backfill_floor(db, source, topic, partition));
 }
 
 void backfill_request_files(struct db *db, size_t source)
 {
-    DB_RUN(db, "REPLACE INTO _backfill_file SELECT id, ? FROM _file WHERE is_bare", "i",
-           (int64_t)source);
+    DB_RUN(db, "REPLACE INTO _backfill_file SELECT id, ? FROM _file WHERE is_bare AND id > ?", "ii",
+           (int64_t)source, backfill_floor(db, source, "", 0));
+}
+
+/* That of the files has no topic, and is the id of the last. */
+void backfill_set_floors(struct db *db, size_t source)
+{
+    DB_RUN(db,
+           "REPLACE INTO _floor SELECT topic, partition, ?1, max(next) FROM _range GROUP BY 1, 2"
+           " UNION ALL SELECT '', 0, ?1, max(id) FROM _file",
+           "i", (int64_t)source);
+}
+
+void backfill_lower_floor(struct db *db, size_t source, const char *topic, int32_t partition,
+                          int64_t offset)
+{
+    DB_RUN(db,
+           "UPDATE _floor SET first = min(first, ?) WHERE (topic, partition, source) = (?, ?, ?)",
+           "itii", offset, topic, (int64_t)partition, (int64_t)source);
+}
+
+int64_t backfill_floor(struct db *db, size_t source, const char *topic, int32_t partition)
+{
+    return db_integer(
+        db, db_query(db, "SELECT first FROM _floor WHERE (topic, partition, source) = (?, ?, ?)",
+                     "tii", topic, (int64_t)partition, (int64_t)source));
 }
 
 static struct slice topic_at(sqlite3_stmt *query)
@@ -72,6 +100,9 @@ static void save_partition(struct db *db, const struct partition *partition)
     int64_t number = partition->number;
     DB_RUN(db, "DELETE FROM _backfill WHERE topic = ? AND partition = ?", "ti", partition->topic,
            number);
+    if (partition->has_restarted)
+        DB_RUN(db, "DELETE FROM _floor WHERE topic = ? AND partition = ?", "ti", partition->topic,
+               number);
     LIST_EACH (backfill, partition->backfills)
         DB_RUN(db, "INSERT INTO _backfill VALUES (?, ?, ?, ?, ?)", "tiiii", partition->topic,
                number, (int64_t)backfill->source, backfill->next, (int64_t)backfill->last_delete);

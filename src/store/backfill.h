@@ -13,6 +13,13 @@ void backfill_request(struct db *db, size_t source, const char *topic, int32_t p
 /* The same for the files without offsets that have been replayed. Only a later writer sees it. */
 void backfill_request_files(struct db *db, size_t source);
 
+/* A floor is an offset before which a source is never fed again, whatever is requested. This sets
+ * one in every partition and in the files, where they now are. */
+void backfill_set_floors(struct db *db, size_t source);
+void backfill_lower_floor(struct db *db, size_t source, const char *topic, int32_t partition,
+                          int64_t offset);
+int64_t backfill_floor(struct db *db, size_t source, const char *topic, int32_t partition);
+
 /* The rest is for the store and its ledger. */
 void backfill_create(struct db *db);
 /* Into offsets that have their partitions and files. Takes in the requests that wait. */

@@ -7,8 +7,9 @@
 
 void history_create(struct db *db)
 {
-    db_execute(db, "CREATE TABLE IF NOT EXISTS _gap(source INTEGER, what TEXT,"
-                   " commit_number INTEGER, PRIMARY KEY(source, what)) WITHOUT ROWID");
+    db_execute(db,
+               "CREATE TABLE IF NOT EXISTS _gap(source INTEGER, what TEXT,"
+               " commit_number INTEGER, at_ms INTEGER, PRIMARY KEY(source, what)) WITHOUT ROWID");
 }
 
 bool history_topic_feeds(const struct catalog *catalog, const struct source *source,
@@ -38,8 +39,8 @@ void history_save_gaps(struct store *store, const struct offsets *moved)
         LIST_EACH (source, store->staging->sources)
             if (gap->source == EVERY_SOURCE ? may_have_lost(store, *source, gap->topic)
                                             : gap->source == (*source)->id)
-                DB_RUN(&store->db, "REPLACE INTO _gap VALUES (?, ?, ?)", "iti",
-                       (int64_t)(*source)->id, gap->what, store->commit);
+                DB_RUN(&store->db, "REPLACE INTO _gap VALUES (?, ?, ?, ?)", "itii",
+                       (int64_t)(*source)->id, gap->what, store->commit, store->now_ms);
 }
 
 static const char *and_more(struct arena *arena, const char *first, int64_t count)
@@ -98,7 +99,7 @@ bool history_describe(const struct source *source, const struct history *history
     if (history->awaited)
         buffer_format(out, "; it waits for `run` or `replay` to back-fill %s", history->awaited);
     if (history->lost)
-        buffer_format(out, "; %s; see `iidfinder resnapshot --help`", history->lost);
+        buffer_format(out, "; %s; " HISTORY_REMEDY, history->lost);
     return true;
 }
 
@@ -132,4 +133,18 @@ void history_write_json(const struct staging *staging, const struct history *his
             write_entry(NULL, (*reference)->name, history, out);
     }
     buffer_add_byte(out, ']');
+}
+
+bool history_has_gaps(struct db *db, size_t source)
+{
+    return db_integer(db,
+                      db_query(db, "SELECT 1 FROM _gap WHERE source = ?", "i", (int64_t)source));
+}
+
+const struct source *history_find_source(const struct staging *staging, const char *name,
+                                         struct error *error)
+{
+    const struct reference *reference = staging_find_reference(staging, slice_of(name));
+    const struct table *table = reference ? NULL : staging_expect_table(staging, name, error);
+    return reference ? reference->source : table ? table->source : NULL;
 }

@@ -25,3 +25,7 @@ void history_write_json(const struct staging *staging, const struct history *his
                         struct buffer *out);
 /* Adds the names of the source's tables and references. */
 void history_name_tables(const struct source *source, struct buffer *out);
+bool history_has_gaps(struct db *db, size_t source);
+/* That of a table or a reference. NULL, with a message, if there is none of that name. */
+const struct source *history_find_source(const struct staging *staging, const char *name,
+                                         struct error *error);

@@ -8,6 +8,7 @@
 #include "store/layout.h"
 #include "store/local_layout.h"
 #include "store/scrub.h"
+#include "store/snapshots.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -72,7 +73,9 @@ void store_load_catalog(struct store *store, struct catalog *catalog)
 {
     struct db *db = &store->db;
     catalog_init(catalog, store->staging);
-    store->columns_loaded = load_columns(db, catalog, 0);
+    int64_t loaded = load_columns(db, catalog, 0);
+    if (catalog == &store->catalog)
+        store->columns_loaded = loaded;
     sqlite3_stmt *query =
         db_query(db, "SELECT source, server, name, topic, truncate FROM _upstream ORDER BY id", "");
     while (db_step(db, query)) {
@@ -185,6 +188,7 @@ static bool adopt_staging(struct store *store, bool is_new, struct error *error)
     buffer_free(&plan);
     backfill_create(db);
     history_create(db);
+    snapshots_create(db);
     db_execute(db, "CREATE TABLE IF NOT EXISTS _migration(id INTEGER PRIMARY KEY, at_ms INTEGER,"
                    " plan TEXT)");
     if (!fits || !local_layout_update(db, store->staging, error))
@@ -350,6 +354,7 @@ void store_extend_catalog(struct store *store, const struct batch *batch)
                upstream->name, upstream->topic);
     }
     history_save_gaps(store, &batch->offsets);
+    snapshots_save(store, &batch->offsets);
 }
 
 void store_keep_log(struct store *store, bool keeps)

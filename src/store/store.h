@@ -45,7 +45,7 @@ void store_record_migration(struct store *store, const char *plan);
  * the store is outdated. */
 void store_begin_read(struct store *store);
 void store_begin_write(struct store *store);
-/* Takes in the batch's additions to the catalog, and its gaps. */
+/* Takes in the batch's additions to the catalog, its gaps and its snapshots. */
 void store_extend_catalog(struct store *store, const struct batch *batch);
 /* Whether the log is to keep its size, as it should while large batches follow each other. */
 void store_keep_log(struct store *store, bool keeps);

@@ -126,6 +126,68 @@ TEST(aborted_transaction_is_never_applied_and_its_offsets_are_no_gap)
     EXPECT_ROWS("customer", "id", "1: 1", "2: 2", "4: 4");
 }
 
+static void produce_customer_at(rd_kafka_t *producer, const char *topic, int id, int64_t time_ms)
+{
+    const char *value = BARE_INSERT("customer", format("id:%d", id), .schema = "timed");
+    assert_int_equal(
+        rd_kafka_producev(producer, RD_KAFKA_V_TOPIC(topic), RD_KAFKA_V_TIMESTAMP(time_ms),
+                          RD_KAFKA_V_VALUE((void *)value, strlen(value)), RD_KAFKA_V_END),
+        RD_KAFKA_RESP_ERR_NO_ERROR);
+    assert_int_equal(rd_kafka_flush(producer, KAFKA_TIMEOUT_MS), RD_KAFKA_RESP_ERR_NO_ERROR);
+}
+
+static const char *reset_to_time(const char *brokers, const char *topic, time_t second)
+{
+    char text[32];
+    strftime(text, sizeof text, "%FT%TZ", gmtime(&second));
+    return IIDFINDER(EXIT_DONE, "offsets", "reset", "--store", "store", "--brokers", brokers,
+                     "--to", text, "--accept-gap", topic)
+        .output;
+}
+
+TEST(running_consumer_is_reset_to_a_time)
+{
+    const char *brokers = broker_address(), *topic = consume_two_customers(brokers, "timed");
+    rd_kafka_t *producer =
+        keep_client(kafka_client_new(RD_KAFKA_PRODUCER, WORDS("bootstrap.servers", brokers)));
+    time_t now = time(NULL);
+    for (int id = 3; id <= 5; id++)
+        produce_customer_at(producer, topic, id, (now + 10L * id) * 1000);
+    expect_contains(reset_to_time(brokers, topic, now + 35), "skip offsets 2 to 2");
+    process *consumer = START_RUN(brokers, "--group", "timed");
+    WAIT_UNTIL(messages_committed() == 4);
+    EXPECT_ROWS("customer", "id", "1: 1", "2: 2", "4: 4", "5: 5");
+    expect_text(reset_to_time(brokers, topic, now + 1000), "");
+    expect_contains(reset_to_time(brokers, topic, now + 30), "read offsets 2 to 4 again");
+    WAIT_UNTIL(messages_committed() == 7);
+    expect_exit(process_stop(consumer, SIGTERM), EXIT_DONE);
+    expect_total("instances", 5);
+}
+
+TEST(back_fill_passes_over_transaction_markers_and_reports_what_retention_took)
+{
+    const char *brokers = broker_address(), *topic = consume_two_customers(brokers, "refilled");
+    rd_kafka_t *producer = keep_client(kafka_client_new(
+        RD_KAFKA_PRODUCER, WORDS("bootstrap.servers", brokers, "transactional.id", "refilled")));
+    assert_null(rd_kafka_init_transactions(producer, -1));
+    produce_in_transaction(producer, topic, 3, true);
+    produce_in_transaction(producer, topic, 4, false);
+    WAIT_UNTIL(
+        (RUN_TO_END(EXIT_DONE, brokers), integer_member(partition_status(topic), "offset") == 6));
+    delete_records_before(topic, 1);
+    write_staging(
+        "<lu name='Customer'><table name='customer' source='refilled.customer' key='id'/></lu>"
+        "<lu name='Other'><table name='other' source='aborted.customer' key='id'"
+        " topic='shop.refilled.customer'/></lu>");
+    IIDFINDER(EXIT_DONE, "migrate", ON_STORE);
+    RUN_TO_END(EXIT_DONE, brokers);
+    EXPECT_ROWS("other", "id", "3: 3");
+    expect_count("customer", "changes", 2);
+    expect_json(json_object_get(store_status(), "incomplete_history"),
+                "[{lu:'Other', table:'other',"
+                " lost:'shop.refilled.customer[0]: retention had removed offsets 0 to 0'}]");
+}
+
 /* The capture has no keys, so each is rebuilt from its row; a tombstone has its delete's. */
 static void send_tpcc_file(const char *topic, const char *table, const char *key_columns)
 {

@@ -144,6 +144,48 @@ TEST(rewritten_rows_keep_their_positions_and_deletes_and_key_changes_under_way)
     EXPECT_ROWS("line", "n text", "1: 5 'new'", "1: 8 'large'");
 }
 
+TEST(new_child_that_cascades_meets_the_deletes_that_came_before_it)
+{
+    write_customer_staging(CUSTOMER(""));
+    send_shop();
+    DELETE("customer", "id:1");
+    INSERT("customer", "id:1, name:'another'");
+    REPLAY_FILES(write_capture("a"));
+    write_customer_staging(
+        CUSTOMER("<table name='orders' source='public.orders' key='id'>"
+                 "<link column='customer_id' parent='id' onDelete='cascade'/></table>"));
+    MIGRATE(EXIT_DONE, NULL);
+    REPLAY_FILES("a");
+    expect_no_rows("orders");
+    write_customer_staging(CUSTOMER(ORDERS_WITH("")));
+    MIGRATE(EXIT_DONE, NULL);
+    REPLAY_FILES("a");
+    EXPECT_ROWS("orders", "id", "1: 10");
+}
+
+#define TAGS(link, inside)                                                                         \
+    CUSTOMER("<table name='tag' source='public.tag' key='*'><link column='" link                   \
+             "' parent='id'/>" inside "</table>")
+
+TEST(rows_with_no_key_can_be_linked_anew_but_must_be_read_anew_for_other_columns)
+{
+    write_customer_staging(TAGS("a", ""));
+    INSERT("customer", "id:2");
+    INSERT("tag", "a:1, b:2, word:'x'");
+    INSERT("tag", "a:1, b:2, word:'x'");
+    REPLAY_FILES(write_capture("a"));
+    write_customer_staging(TAGS("b", ""));
+    MIGRATE(EXIT_DONE, NULL);
+    DELETE("tag", "a:1, b:2, word:'x'");
+    REPLAY_FILES(write_capture("b"));
+    EXPECT_ROWS("tag", "word", "2: 'x'");
+    write_customer_staging(TAGS("b", "<column name='word' keep='false'/>"));
+    MIGRATE(EXIT_USAGE, NULL);
+    MIGRATE(EXIT_DONE, "--drop");
+    REPLAY_FILES("a", "b");
+    EXPECT_ROWS("tag", "a word", "2: 1 null");
+}
+
 TEST(new_type_is_applied_to_stored_values_at_once)
 {
     fill_shop(CUSTOMER(ORDERS_WITH("")));

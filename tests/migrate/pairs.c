@@ -1,5 +1,5 @@
 /* A store that is migrated from one random tree to another, and back-filled, must hold what one
- * built with the second does. IIDFINDER_TEST_SEEDS says how many pairs to try. */
+ * built with the second does. IIDFINDER_TEST_SEEDS=FIRST-LAST says which pairs to try. */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -10,6 +10,7 @@ enum {
     IDS = 7,
     PLACES = 7, /* for tables, of which the first two are roots */
     ROOTS = 2,
+    ASPECTS = 8, /* of a place */
 };
 
 #define PICK(...) (WORDS(__VA_ARGS__)[random_below(COUNT_OF(WORDS(__VA_ARGS__)) - 1)])
@@ -18,7 +19,7 @@ typedef struct {
     bool present, unstored;
     int parent, source;
     const char *key, *column, *parent_column, *where;
-    bool has_second_link;
+    bool has_second_link, cascades;
 } place;
 
 typedef struct {
@@ -26,7 +27,7 @@ typedef struct {
     const char *columns[SOURCES]; /* the declarations of each */
     const char *patterns[SOURCES];
     int reference; /* a source, or SOURCES for none */
-    bool reversed;
+    bool reversed, may_cascade;
 } tree;
 
 /* ---- Trees ---- */
@@ -51,6 +52,9 @@ static void vary_place(place *at, int index, int aspect)
         at->parent_column = PICK("id", "id", "a", "b");
         at->has_second_link = !random_below(5) && strcmp(at->column, "n") != 0;
         break;
+    case 6:
+        at->cascades = !random_below(3);
+        break;
     case 5:
         at->where = PICK("", "", "", "where='a > 1'", "where='note IS NOT NULL'");
         break;
@@ -74,7 +78,7 @@ static tree random_tree(void)
 {
     tree shape = {.reference = random_below(SOURCES + 1)};
     for (int index = 0; index < PLACES; index++)
-        for (int aspect = 0; aspect < 7; aspect++)
+        for (int aspect = 0; aspect < ASPECTS; aspect++)
             vary_place(&shape.places[index], index, aspect);
     for (int source = 0; source < SOURCES; source++)
         vary_source(&shape, source);
@@ -86,12 +90,20 @@ static void vary_tree(tree *shape)
     for (int changes = 1 + random_below(4); changes--;) {
         int index = random_below(PLACES);
         if (random_below(4))
-            vary_place(&shape->places[index], index, random_below(7));
+            vary_place(&shape->places[index], index, random_below(ASPECTS));
         else
             vary_source(shape, random_below(SOURCES));
     }
     shape->reversed ^= !random_below(4);
     shape->reference = random_below(4) ? shape->reference : random_below(SOURCES + 1);
+}
+
+/* Only as a foreign key could: to another table's key. */
+static bool cascades(const tree *shape, const place *at)
+{
+    return shape->may_cascade && at->cascades && at->parent >= 0 && !*at->where &&
+           !at->has_second_link && strcmp(at->parent_column, "id") == 0 &&
+           shape->places[at->parent].source < at->source;
 }
 
 static const char *table_text(const tree *shape, int index)
@@ -107,7 +119,8 @@ static const char *table_text(const tree *shape, int index)
     }
     const char *link =
         at->parent < 0 ? format("iid='%s'>", at->column)
-                       : format("><link column='%s' parent='%s'/>%s", at->column, at->parent_column,
+                       : format("><link column='%s' parent='%s' %s/>%s", at->column,
+                                at->parent_column, cascades(shape, at) ? "onDelete='cascade'" : "",
                                 at->has_second_link ? "<link column='n' parent='n'/>" : "");
     return format("\n<table name='p%d' source='%st%d' key='%s' stored='%s' %s %s%s%s</table>",
                   index, shape->patterns[at->source], at->source, at->key,
@@ -209,6 +222,7 @@ static bool try_pair(int seed)
     forget_topics();
     database state = {.is_bare = seed % 4 == 3};
     tree shape = random_tree();
+    shape.may_cascade = seed % 3 == 0;
     write_tree(&shape);
     write_stream(&state, "first");
     write_stream(&state, "second");
@@ -232,6 +246,7 @@ static bool try_pair(int seed)
         REPLAY_FILES("second"); /* too early for the tables that are behind */
     REPLAY_FILES("first", "second");
     expect_as_fresh(format("in-the-end-%d", seed), lines_of(WORDS("first", "second")));
+    IIDFINDER(EXIT_DONE, "verify", "--store", "store");
     discard_store();
     return is_done;
 }
@@ -239,9 +254,12 @@ static bool try_pair(int seed)
 TEST(migrated_store_holds_what_a_fresh_one_does)
 {
     const char *wanted = getenv("IIDFINDER_TEST_SEEDS");
-    int seeds = wanted ? (int)strtol(wanted, NULL, 10) : 14;
+    char *rest;
+    int first = (int)strtol(wanted ? wanted : "1-14", &rest, 10);
+    int last = *rest ? (int)strtol(rest + 1, NULL, 10) : first;
     int done_at_once = 0;
-    for (int seed = 1; seed <= seeds; seed++)
+    for (int seed = first; seed <= last; seed++)
         done_at_once += try_pair(seed);
-    assert_in_range(done_at_once, 1, seeds - 1);
+    if (!wanted)
+        assert_in_range(done_at_once, 1, last - first);
 }
