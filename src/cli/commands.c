@@ -24,6 +24,8 @@
     X(generate)                                                                                    \
     X(verify)                                                                                      \
     X(init)                                                                                        \
+    X(offsets)                                                                                     \
+    X(sweep)                                                                                       \
     X(migrate)                                                                                     \
     X(check)
 

@@ -6,6 +6,8 @@
 #include "engine/pipeline.h"
 #include "engine/rules_task.h"
 #include "engine/sync_task.h"
+#include "history/reset.h"
+#include "history/resweep.h"
 #include "input/nothing.h"
 #include "load/task.h"
 #include "repair/erase.h"
@@ -20,8 +22,8 @@ enum {
 };
 
 const struct task_kind *const writer_tasks[] = {
-    &letter_drop_task, &letter_retry_task, &sync_task,  &erase_task,
-    &lift_task,        &load_task,         &rules_task, NULL,
+    &letter_drop_task, &letter_retry_task, &sync_task, &reset_task, &resweep_task,
+    &erase_task,       &lift_task,         &load_task, &rules_task, NULL,
 };
 
 struct writer {

@@ -142,6 +142,12 @@ static void read_source(const struct json *source, struct event *event)
     stamp->has_time = number_parse_integer(block.time, &stamp->time_ms) && stamp->time_ms;
     stamp->snapshot |=
         event->kind == EVENT_INSERT && block.snapshot.size && !slice_is(block.snapshot, "false");
+    if (stamp->snapshot && block.snapshot.size && !slice_is(block.snapshot, "false") &&
+        !slice_is(block.snapshot, "incremental"))
+        event->snapshot_mark = slice_is(block.snapshot, "last") ? SNAPSHOT_LAST
+                               : slice_is(block.snapshot, "last_in_data_collection")
+                                   ? SNAPSHOT_LAST_OF_TABLE
+                                   : SNAPSHOT_ROW;
 }
 
 /* A flattened row may have columns of these names, and must not be passed over. */

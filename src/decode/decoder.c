@@ -174,7 +174,7 @@ void decoder_accept(struct decoder *decoder, const struct record *record, struct
         decoder->adapter->accept(decoder->adapter, record);
     if (record_last_delete(record))
         *record_last_delete(record) = decoder->delete_hash;
-    if (decoder->passed_over && !record->only_sources)
+    if (decoder->passed_over && !record->is_backfill)
         tallies_add(&batch->passed_over, decoder->passed_over, 1);
     for (size_t index = 0; decoder->address && index < decoder->address->count; index++) {
         const struct target *target = &decoder->address->targets[index];
@@ -182,6 +182,13 @@ void decoder_accept(struct decoder *decoder, const struct record *record, struct
             continue;
         struct batch_source *part = &batch->sources[target->source->id];
         part->ignored += decoder->repeats_delete;
+        if (decoder->event.snapshot_mark) {
+            struct sighting seen = {.source = target->source->id,
+                                    .stamp = decoder->event.stamp,
+                                    .mark = decoder->event.snapshot_mark};
+            seen.stamp.upstream = target->upstream;
+            sighting_add(decoder->addresses.catalog, batch, record, seen);
+        }
         if (decoder->event.kind == EVENT_TRUNCATE) {
             part->truncate = decoder->event.stamp;
             part->truncate.upstream = target->upstream;

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/json.h"
-#include "batch/stamp.h"
+#include "batch/sighting.h"
 
 enum event_kind {
     EVENT_INSERT,
@@ -27,6 +27,7 @@ struct event {
     bool deletes_by_tombstone;         /* the format has no other way to say so */
     bool is_unqualified;               /* the table's schema or database was left out */
     struct stamp stamp;
+    enum snapshot_mark snapshot_mark;
     const struct row_images *more; /* the rows after the first */
     size_t more_count;
     const struct row_types *types; /* if the format has its own */

@@ -324,6 +324,7 @@ static enum outcome apply_insert_half(struct slots *slots, struct slot *slot, st
 
 static enum outcome apply_stale(struct slots *slots, struct slot *slot, struct change *change)
 {
+    slot->changed |= change->stamp.snapshot && row_in(slot); /* so that no sweep takes it */
     if (change->kind == CHANGE_INSERT && !merge_is_truncated(slots, &change->stamp)) {
         struct row earlier = merged_row(slots, change, NULL, false);
         fill_gaps(slots, slot, &earlier, &change->stamp, false);
@@ -350,6 +351,7 @@ static enum outcome apply_load(struct slots *slots, struct slot *slot, struct ch
     if (yields && (slots->last_truncate || loads_hash_truncates(slots->store, slots->source)))
         return OUTCOME_STALE;
     if (yields ? stream_has_spoken(slot) : slot_changed_after(slots, slot, change->read_after)) {
+        slot->changed |= row_in(slot) != NULL; /* likewise */
         struct row earlier = merged_row(slots, change, NULL, false);
         fill_gaps(slots, slot, &earlier, &change->stamp, false);
         return OUTCOME_STALE;

@@ -6,6 +6,7 @@
 #include "decode/decoder.h"
 #include "engine/engine.h"
 #include "staging/plan.h"
+#include "store/snapshots.h"
 
 enum {
     /* More than a piece waits between the look at what is forgotten and its commit. */
@@ -121,6 +122,11 @@ static bool keep_mark(struct task *task, struct engine *engine)
         loads_drop_mark(db, request->source, request->origin);
     else if (task->error.status == STATUS_OK)
         loads_save_mark(db, request->source, request->origin, &request->mark);
+    if (request->step == LOAD_END)
+        snapshots_end_load(db, request->source, request->origin);
+    else if (!task->error.status && !request->is_export && request->read_after != READ_AT_ANY_TIME)
+        snapshots_note_load(db, request->source, request->origin, request->mark.began,
+                            request->mark.done);
     return true;
 }
 

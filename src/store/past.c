@@ -29,6 +29,15 @@ static void add_link(struct store *store, const struct past *past, const struct 
     buffer_free(&value);
 }
 
+static void add_links(struct store *store, const struct past *past)
+{
+    LIST_EACH (child, past->source->follows)
+        if (past->kind != PAST_DELETED)
+            add_link(store, past, *child, false);
+    LIST_EACH (child, past->source->leads)
+        add_link(store, past, *child, true);
+}
+
 void past_add(struct store *store, struct past *past)
 {
     struct buffer row = {0};
@@ -43,11 +52,7 @@ void past_add(struct store *store, struct past *past)
     buffer_free(&replaced);
     if (past->ended)
         past_set_ending(store, past);
-    LIST_EACH (child, past->source->follows)
-        if (past->kind != PAST_DELETED)
-            add_link(store, past, *child, false);
-    LIST_EACH (child, past->source->leads)
-        add_link(store, past, *child, true);
+    add_links(store, past);
 }
 
 void past_set_ending(struct store *store, const struct past *past)
@@ -101,6 +106,23 @@ static void read_all(struct store *store, sqlite3_stmt *query, struct pasts *fou
         row_unpack(arena_copy(arena, db_column_bytes(query, 4)), &past.row, 0, width);
         LIST_ADD(found->all, past);
     }
+}
+
+void past_link_anew(struct store *store)
+{
+    struct pasts found = {0};
+    struct arena arena = {0};
+    DB_RUN(&store->db, "DELETE FROM _past_link", "");
+    for (int64_t last = 0; last == 0 || found.all.count; arena_reset(&arena)) {
+        read_all(store,
+                 db_query(&store->db, SELECT_PAST "WHERE id > ? ORDER BY id LIMIT 1000", "i", last),
+                 &found, &arena);
+        LIST_EACH (past, found.all)
+            add_links(store, past);
+        last = found.all.count ? found.all.items[found.all.count - 1].id : -1;
+    }
+    free(found.all.items);
+    arena_free(&arena);
 }
 
 void past_find_by_key(struct store *store, const struct source *source, struct slice key,

@@ -36,6 +36,8 @@ struct pasts {
 
 /* Also makes it findable by the links that it has, and by those that lead to it. */
 void past_add(struct store *store, struct past *past);
+/* Does that for all, once the tree has changed. */
+void past_link_anew(struct store *store);
 void past_set_ending(struct store *store, const struct past *past);
 void past_drop(struct store *store, int64_t id);
 void past_drop_key(struct store *store, const struct source *source, struct slice key);
