@@ -7,6 +7,7 @@
 #include "store/ledger.h"
 #include "store/letters.h"
 #include "store/rule_state.h"
+#include "store/schemas.h"
 #include "store/scrub.h"
 
 static size_t *new_ids(struct arena *arena, size_t count)
@@ -34,6 +35,7 @@ static bool make_plan(struct migration *migration, struct buffer *plan, struct e
     compare_sources(migration);
     compare_trees(migration);
     compare_locals(migration);
+    refill_plan(migration);
     if (!db_ok(migration->db, error) || !renames_check_used(migration, error))
         return false;
     LIST_EACH (source, new->sources)
@@ -71,6 +73,8 @@ static bool mentions_dropped(const struct staging *staging, const char *text)
 static void censor_dead_letters_by(struct migration *migration, const struct staging *staging)
 {
     struct letter_walk walk = {.db = migration->db};
+    struct registry *registry = registry_new();
+    schemas_load(migration->db, registry);
     while (!walk.ended) {
         if (!letter_walk_next(&walk))
             continue;
@@ -79,7 +83,7 @@ static void censor_dead_letters_by(struct migration *migration, const struct sta
         struct record record = {
             .topic = had->topic, .file = "", .key = had->key, .value = had->value};
         struct batch *batch = batch_new(0);
-        dead_letter_add(batch, staging, NULL, &record, "", SIZE_MAX);
+        dead_letter_add(batch, staging, registry, &record, "", SIZE_MAX);
         const struct dead_letter *kept = batch->dead_letters.items;
         struct slice headers = arena_copy(&batch->arena, had->headers);
         if (headers.data && mentions_dropped(staging, headers.data))
@@ -91,6 +95,7 @@ static void censor_dead_letters_by(struct migration *migration, const struct sta
                (int64_t)(kept->damaged || headers.size != had->headers.size), walk.at.id);
         batch_free(batch);
     }
+    registry_free(registry);
 }
 
 /* The store's rules know under which other names a dropped column came. */
@@ -114,6 +119,7 @@ static void apply(struct migration *migration, const char *plan)
     LIST_EACH (source, migration->new->sources)
         if (migration->sources[(*source)->id].rewrites)
             rewrite_source(migration, *source);
+    renumber_pasts(migration);
     trees_rebuild_routes(migration);
     instances_migrate_locals(migration);
     instances_migrate_syncs(migration);
