@@ -9,6 +9,7 @@ enum snapshot_mark {
     SNAPSHOT_ROW,
     SNAPSHOT_LAST_OF_TABLE,
     SNAPSHOT_LAST,
+    SNAPSHOT_UNSTEADY, /* its rows do not share a position, so there is no telling where it began */
 };
 
 struct sighting {

@@ -41,7 +41,7 @@ static void save_sighting(struct store *store, const struct sighting *seen)
             is_same && seen->offset != NO_OFFSET && seen->offset <= had.first.offset;
         if ((is_same && !starts_again) || stamp_is_stale(&seen->stamp, &had.first.stamp))
             part = had;
-        if (is_same)
+        if (is_same || seen->mark == SNAPSHOT_UNSTEADY)
             part.first.mark = had.first.mark > seen->mark ? had.first.mark : seen->mark;
     }
     struct buffer packed = {0};
@@ -92,7 +92,9 @@ static bool has_ended(struct db *db, const struct stamp *snapshot)
         last.upstream = snapshot->upstream;
         ended |= stamp_same_position(&last, snapshot);
     }
-    return ended;
+    return ended &&
+           !db_integer(db, db_query(db, "SELECT 1 FROM _snapshot WHERE upstream = ? AND mark = ?",
+                                    "ii", (int64_t)snapshot->upstream, (int64_t)SNAPSHOT_UNSTEADY));
 }
 
 struct snapshot_parts snapshots_find(struct db *db, const struct source *source,

@@ -125,6 +125,17 @@ TEST(snapshot_that_a_gap_may_have_cut_is_not_believed)
     expect_total("instances", 6);
 }
 
+TEST(snapshot_whose_rows_each_have_a_position_is_not_believed_and_costs_no_commits)
+{
+    write_customer_staging(CUSTOMER(""));
+    for (int id = 1; id <= 50; id++)
+        SNAPSHOT("customer", format("id:%d", id), .second = 500);
+    send_snapshot("customer", 51, 0, "last", 500);
+    replay();
+    assert_in_range(integer_member(store_status(), "commit"), 1, 20);
+    SWEEP_REPLAYED(EXIT_FAILED);
+}
+
 TEST(snapshot_row_that_is_a_dead_letter_holds_the_sweep_back)
 {
     send_six_customers();
