@@ -132,6 +132,8 @@ POSTGRES: dict[str, Maker] = COMMON | {
     "tags": array(word, 600),
     "sizes": array(integer(-(2**31), 2**31 - 1), 600),
     "makers": array(uuid, 150),
+    "refunds": array(decimal(10, 2), 300),
+    "sale_days": array(day, 600),
 }
 MARIADB: dict[str, Maker] = COMMON | {
     # The driver would drop the fraction of a timedelta.

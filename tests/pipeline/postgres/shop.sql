@@ -19,7 +19,8 @@ CREATE TABLE product (
     weight double precision,
     tags text[],
     sizes integer[],
-    makers uuid[]
+    makers uuid[],
+    sale_days date[]
 );
 CREATE TABLE orders (
     id bigint PRIMARY KEY,
@@ -39,7 +40,8 @@ CREATE TABLE order_line (
 CREATE TABLE ticket (
     id uuid PRIMARY KEY,
     customer_id integer REFERENCES customer ON UPDATE CASCADE ON DELETE SET NULL,
-    notes text
+    notes text,
+    refunds numeric(10, 2)[]
 );
 CREATE TABLE checkpoint (id integer PRIMARY KEY);
 
@@ -51,6 +53,9 @@ CREATE INDEX ON ticket (customer_id);
 ALTER TABLE customer ALTER notes SET STORAGE EXTERNAL, ALTER photo SET STORAGE EXTERNAL,
     ALTER profile SET STORAGE EXTERNAL;
 ALTER TABLE product ALTER tags SET STORAGE EXTERNAL, ALTER sizes SET STORAGE EXTERNAL,
-    ALTER makers SET STORAGE EXTERNAL;
+    ALTER makers SET STORAGE EXTERNAL, ALTER sale_days SET STORAGE EXTERNAL;
 ALTER TABLE orders ALTER notes SET STORAGE EXTERNAL;
-ALTER TABLE ticket ALTER notes SET STORAGE EXTERNAL, REPLICA IDENTITY FULL;
+ALTER TABLE ticket ALTER notes SET STORAGE EXTERNAL, ALTER refunds SET STORAGE EXTERNAL;
+
+-- Otherwise Debezium sends NULL for a long numeric[] that an update leaves.
+ALTER TABLE ticket REPLICA IDENTITY FULL;

@@ -18,17 +18,20 @@
           <table name="product" key="id">
             <link column="id" parent="product_id"/>
             <column name="price" type="decimal" encoding="base64" scale="2"/>
+            <column name="sale_days" type="date"/>
           </table>
         </table>
       </table>
       <table name="ticket" key="id">
         <link column="customer_id" parent="id"/>
+        <column name="refunds" type="decimal" encoding="base64" scale="2"/>
       </table>
     </table>
   </lu>
   <lu name="Product" sourceAvailable="false">
     <table name="product" key="id">
       <column name="price" type="decimal" encoding="base64" scale="2"/>
+      <column name="sale_days" type="date"/>
       <table name="order_line" key="order_id line_no">
         <link column="product_id" parent="id"/>
       </table>
