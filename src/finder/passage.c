@@ -1,9 +1,12 @@
 #include "finder/passage.h"
 
+#include "base/key.h"
+
 /* Each starts the second part of a name. No key starts with a small letter. */
 static const char row_tag[] = "r";
 static const char sequel_tag[] = "s";
 static const char arrival_tag[] = "a";
+static const char doubt_tag[] = "d";
 
 static struct slice name_of(struct slots *slots, const char *tag, const struct passage *passage)
 {
@@ -82,4 +85,56 @@ bool passage_follow(struct slots *slots, struct passage *passage)
     if (note)
         *passage = (struct passage){passage->to, value_bytes(note->values), note->stamp};
     return note;
+}
+
+/* Where the other row of a doubt waits, and receives the values that reach it meanwhile. */
+static struct passage siding_of(const struct passage *passage)
+{
+    return (struct passage){passage->from, passage->from, passage->stamp};
+}
+
+void passage_note_doubt(struct slots *slots, const struct passage *passage, const struct row *other)
+{
+    struct passage siding = siding_of(passage);
+    struct passage arrival;
+    passage_put_row(slots, &siding, other);
+    if (passage_row_is_waiting(slots, other) && passage_find_arrival(slots, siding.to, &arrival))
+        passage_note_sequel(slots, &arrival, &siding);
+    put_note(slots, passage->to, name_of(slots, doubt_tag, passage), passage->from,
+             &passage->stamp);
+}
+
+static bool read_doubt(struct slots *slots, struct slice name, struct passage *passage)
+{
+    struct slice rest = name;
+    for (size_t column = 0; column < slots->source->key.count; column++)
+        key_take(&rest, &slots->arena);
+    struct slice key = {name.data, name.size - rest.size};
+    bool is_doubt = rest.size && rest.data[0] == doubt_tag[0];
+    const struct row *note = is_doubt ? slots_find_aside(slots, key, rest) : NULL;
+    if (note)
+        *passage = (struct passage){value_bytes(note->values), key, note->stamp};
+    return note;
+}
+
+void passage_resolve_doubts(struct slots *slots, const struct stamp *truncate, passage_taker *take)
+{
+    struct aside_names names = {0};
+    slots_list_aside(slots, &names);
+    LIST_EACH (name, names.all) {
+        struct passage passage;
+        if (!read_doubt(slots, *name, &passage))
+            continue;
+        struct passage siding = siding_of(&passage);
+        const struct row *other = passage_find_row(slots, &siding);
+        if (!other || other->stamp.upstream != truncate->upstream ||
+            stamp_outlives(&other->stamp, truncate))
+            continue;
+        slots_drop_aside(slots, passage.to, name_of(slots, doubt_tag, &passage));
+        passage_drop_row(slots, &siding);
+        put_note(slots, siding.to, name_of(slots, sequel_tag, &siding), passage.to, &passage.stamp);
+        if (stamp_outlives(&passage.stamp, truncate))
+            take(slots, passage, other);
+    }
+    free(names.all.items);
 }

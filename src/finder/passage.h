@@ -28,3 +28,13 @@ void passage_note_sequel(struct slots *slots, const struct passage *arrival,
                          const struct passage *sequel);
 /* Makes `passage` its sequel, if it has one. */
 bool passage_follow(struct slots *slots, struct passage *passage);
+
+/* A key change that takes a row set aside is in doubt: a truncate that is read later may show that
+ * row to have been gone, so that it was `other` which moved. `other` has the first one's stamp. */
+void passage_note_doubt(struct slots *slots, const struct passage *passage,
+                        const struct row *other);
+
+typedef void passage_taker(struct slots *slots, struct passage passage, const struct row *row);
+
+/* Calls `take` for each passage in doubt that the truncate decides, with the row that did move. */
+void passage_resolve_doubts(struct slots *slots, const struct stamp *truncate, passage_taker *take);

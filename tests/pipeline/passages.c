@@ -2,7 +2,7 @@
  * halves are in different partitions. */
 #include "scenario.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 static change half(char op, int key, int other_key, long at)
 {
@@ -43,9 +43,26 @@ TEST(null_on_loan_gives_way_to_the_value_even_after_waiting_aside)
     EXPECT_ROWS("orders", "id note", "1: 12 'large'");
 }
 
+TEST(rows_that_pass_over_a_truncated_one_keep_their_own_values)
+{
+    open_shop();
+    INSERT("orders", "id:11, customer_id:1, note:'truncated'", .at = 10, .partition = 1);
+    for (int row = 0; row < 2; row++) {
+        long at = 30 + 10 * row;
+        INSERT("orders", format("id:10, customer_id:1, note:'%d'", row), .at = at);
+        send_change(half('d', 10, 11, at + 1));
+        send_change(half('c', 11, 10, at + 1));
+        send_change(half('d', 11, 12 + row, at + 2));
+        send_change(half('c', 12 + row, 11, at + 2));
+    }
+    TRUNCATE("orders", .at = 20, .partition = 4);
+    replay();
+    EXPECT_ROWS("orders", "id note", "1: 12 '0'", "1: 13 '1'");
+}
+
 enum {
-    HISTORIES = 200,
-    STEPS = 14,
+    HISTORIES = 1000,
+    STEPS = 20,
     KEYS = 4, /* each in a partition of its own */
     MOST_MESSAGES = 4 * STEPS,
 };
@@ -57,16 +74,15 @@ struct history {
     size_t count;
 };
 
-static int below(int bound)
+static long position_of(int step)
 {
-    static unsigned short state[3] = {1, 2, 3};
-    return (int)(nrand48(state) % bound);
+    return (step + 1L) * 2 * HISTORIES;
 }
 
 static void take_step(struct history *history, long at)
 {
-    int key = history->first_key + below(KEYS);
-    int other_key = history->first_key + below(KEYS);
+    int key = history->first_key + random_below(KEYS);
+    int other_key = history->first_key + random_below(KEYS);
     const char **note = &history->notes[key - history->first_key];
     const char **other_note = &history->notes[other_key - history->first_key];
     change message = {.op = *note ? 'u' : 'c', .table = "orders", .at = at, .partition = key % 10};
@@ -75,14 +91,14 @@ static void take_step(struct history *history, long at)
         message = half('c', other_key, key, at);
         *other_note = *note;
         *note = NULL;
-    } else if (*note && below(2)) {
+    } else if (*note && random_below(2)) {
         message.op = 'd';
         message.before = format("id:%d", key);
         *note = NULL;
-    } else if (*note && below(2)) {
+    } else if (*note && random_below(2)) {
         message.after = format("id:%d, customer_id:1, note:" UNAVAILABLE, key);
     } else {
-        *note = below(3) ? format("'note %ld'", at) : "null";
+        *note = random_below(3) ? format("'note %ld'", at) : "null";
         message.after = format("id:%d, customer_id:1, note:%s", key, *note);
     }
     history->messages[history->count++] = message;
@@ -91,7 +107,7 @@ static void take_step(struct history *history, long at)
 static void restart_connector(struct history *history)
 {
     size_t sent = history->count;
-    for (size_t index = (size_t)below((int)sent); index < sent; index++)
+    for (size_t index = (size_t)random_below((int)sent); index < sent; index++)
         history->messages[history->count++] = history->messages[index];
 }
 
@@ -99,8 +115,8 @@ static void restart_connector(struct history *history)
 static void send_partitions_in_turns(struct history *history)
 {
     for (size_t left = history->count; left;) {
-        int partition = below(KEYS);
-        int turn = 1 + below(8);
+        int partition = random_below(KEYS);
+        int turn = 1 + random_below(8);
         for (change *each = history->messages; turn && each < history->messages + history->count;
              each++)
             if (each->op && each->partition == partition) {
@@ -112,24 +128,40 @@ static void send_partitions_in_turns(struct history *history)
     }
 }
 
-TEST(values_follow_their_rows_through_random_histories)
+/* The histories run side by side. A truncate is read after half of them, and before the rest. */
+static void check_histories(int step_of_truncate)
 {
     open_shop();
+    random_seed(1);
     lines expected = {0};
     for (int number = 1; number <= HISTORIES; number++) {
         struct history history = {.first_key = 10 * number};
-        int restart = below(2 * STEPS);
+        int restart = random_below(2 * STEPS);
         for (int step = 0; step < STEPS; step++) {
-            take_step(&history, 100L * number + step);
+            if (step == step_of_truncate)
+                memset(history.notes, 0, sizeof history.notes);
+            take_step(&history, position_of(step) + number);
             if (step == restart)
                 restart_connector(&history);
         }
         send_partitions_in_turns(&history);
+        if (number == HISTORIES / 2)
+            TRUNCATE("orders", .at = position_of(step_of_truncate), .partition = KEYS);
         for (int key = 0; key < KEYS; key++)
             if (history.notes[key])
                 lines_add(&expected,
                           format("1: %d %s", history.first_key + key, history.notes[key]));
     }
-    replay();
+    expect_exit(replay_with(WORDS("--batch-messages=500")), EXIT_DONE);
     expect_same_lines("orders", dumped_rows("orders", "id note"), expected);
+}
+
+TEST(values_follow_their_rows_through_random_histories)
+{
+    check_histories(0);
+}
+
+TEST(a_truncate_that_is_read_late_leaves_no_row_or_value_behind)
+{
+    check_histories(STEPS / 3);
 }
