@@ -138,6 +138,8 @@ static enum outcome apply_truncate(struct finder *finder, struct slots *slots,
     }
     tree_close(keys);
     slots_write(slots);
+    merge_resolve_doubts(slots, truncate);
+    slots_write(slots);
     return OUTCOME_APPLIED;
 }
 

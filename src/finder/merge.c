@@ -140,6 +140,8 @@ static const struct row *row_set_aside(struct slots *slots, const struct slot *s
     if (aside && aside->stamp.upstream == NO_UPSTREAM &&
         !(stamp->has_time && stamp->time_ms == slot->row.stamp.time_ms))
         return NULL;
+    if (aside && aside->vacated && stamp_same_position(stamp, &aside->stamp))
+        return NULL;
     return aside && !stamp_is_stale(stamp, &aside->stamp) ? aside : NULL;
 }
 
@@ -174,7 +176,8 @@ static enum outcome leave_key(struct slots *slots, struct slot *slot, const stru
         drop_aside(slots, slot);
         if (!is_stale(slots, slot, stamp)) {
             struct row witness = {.values = slots_new_values(slots), .stamp = aside->stamp};
-            slots_put_aside(slots, slot->key, slot->key, &witness);
+            if (!aside->vacated) /* else this one is in doubt for the same reason as the last */
+                slots_put_aside(slots, slot->key, slot->key, &witness);
             slot->row.stamp = *stamp;
             slot->row.vacated = true;
         }
@@ -187,13 +190,25 @@ static enum outcome leave_key(struct slots *slots, struct slot *slot, const stru
     return delete_row(slots, slot, stamp);
 }
 
+/* The stamp of the row that a key change here took from the aside. */
+static const struct stamp *find_witness(struct slots *slots, const struct slot *slot)
+{
+    const struct row *witness = slots_find_aside(slots, slot->key, slot->key);
+    return witness ? &witness->stamp : NULL;
+}
+
+static bool was_wrongly_vacated(struct slots *slots, const struct slot *slot, const struct row *row,
+                                const struct stamp *ending)
+{
+    const struct stamp *witness = row->vacated ? find_witness(slots, slot) : NULL;
+    return witness && !stamp_outlives(witness, ending);
+}
+
 /* A late delete or truncate can show that the row which a key change took from the aside had
  * already ended. Then it was the row here that moved. */
 static void correct_vacated(struct slots *slots, struct slot *slot, const struct stamp *ending)
 {
-    const struct row *witness =
-        slot->row.vacated ? slots_find_aside(slots, slot->key, slot->key) : NULL;
-    if (witness && !stamp_outlives(&witness->stamp, ending)) {
+    if (was_wrongly_vacated(slots, slot, &slot->row, ending)) {
         struct stamp key_change = slot->row.stamp;
         delete_row(slots, slot, &key_change);
     }
@@ -258,25 +273,42 @@ static enum outcome move_row(struct slots *slots, struct slot *slot, struct chan
     return left == OUTCOME_APPLIED ? left : entered;
 }
 
-/* Takes a row's values to where it is now: at a key if the insert has been there, and else aside.
+/* Gives values to the row that came by that passage, if it is at its key. False if it has yet to.
  */
+static bool fill_arrived(struct slots *slots, const struct passage *passage,
+                         const struct row *moving)
+{
+    struct slot *destination = slots_get(slots, passage->to);
+    const struct stamp *last = slot_last_change(destination, passage->stamp.upstream);
+    bool has_arrived = last && !stamp_is_older(last, &passage->stamp);
+    if (has_arrived || !passage->stamp.has_position)
+        fill_gaps(slots, destination, moving, &passage->stamp, true);
+    return has_arrived && passage->stamp.has_position;
+}
+
+/* Takes a row's values to where it is now, by way of each key that it has had since. */
 static void hand_on(struct slots *slots, struct passage passage, const struct row *moving)
 {
-    bool moved_on = false;
-    while (passage_follow(slots, &passage))
-        moved_on = true;
-    struct slot *destination = slots_get(slots, passage.to);
-    const struct stamp *last = slot_last_change(destination, passage.stamp.upstream);
-    bool has_arrived = last && !stamp_is_older(last, &passage.stamp);
-    if (has_arrived || !passage.stamp.has_position)
-        fill_gaps(slots, destination, moving, &passage.stamp, true);
-    if (has_arrived && passage.stamp.has_position)
-        return;
-    const struct row *later = moved_on ? passage_find_row(slots, &passage) : NULL;
-    struct row row = later ? *later : *moving;
-    if (later)
-        fill_row(slots, &row, moving, true);
-    passage_put_row(slots, &passage, &row);
+    do {
+        const struct row *waiting = passage_find_row(slots, &passage);
+        if (!waiting) {
+            fill_arrived(slots, &passage, moving);
+            continue;
+        }
+        struct row row = *waiting;
+        if (fill_row(slots, &row, moving, true))
+            passage_put_row(slots, &passage, &row);
+    } while (passage_follow(slots, &passage));
+}
+
+static struct value *on_loan(struct slots *slots, const struct value *values)
+{
+    struct value *loans = slots_new_values(slots);
+    for (size_t column = 0; column < slots->width; column++) {
+        loans[column] = values[column];
+        loans[column].borrowed = value_is_known(&values[column]);
+    }
+    return loans;
 }
 
 /* The two halves of a key change may be read in either order; see passage.h. */
@@ -289,12 +321,21 @@ static enum outcome apply_delete_half(struct slots *slots, struct slot *slot,
         return outcome;
     struct passage passage = {change->key, change->other_key, change->stamp};
     struct passage arrival;
-    if (passage_row_is_waiting(slots, &moving) &&
-        passage_find_arrival(slots, slot->key, &arrival)) {
+    const struct stamp *witness = slot->row.vacated ? find_witness(slots, slot) : NULL;
+    if (witness && stamp_same_position(&slot->row.stamp, &change->stamp)) {
+        struct row other = {
+            .values = slot->row.values, .stamp = *witness, .partial = slot->row.partial};
+        passage_note_doubt(slots, &passage, &other);
+        moving.values = on_loan(slots, moving.values);
+    } else if (!slot->row.values && passage_row_is_waiting(slots, &moving) &&
+               passage_find_arrival(slots, slot->key, &arrival)) {
         passage_note_sequel(slots, &arrival, &passage);
         passage_drop_arrival(slots, slot->key);
     }
-    hand_on(slots, passage, &moving);
+    if (!fill_arrived(slots, &passage, &moving))
+        passage_put_row(slots, &passage, &moving);
+    else if (passage_follow(slots, &passage))
+        hand_on(slots, passage, &moving);
     return outcome;
 }
 
@@ -388,12 +429,19 @@ enum outcome merge_change(struct slots *slots, struct slot *slot, struct change 
     return OUTCOME_APPLIED;
 }
 
+void merge_resolve_doubts(struct slots *slots, const struct stamp *truncate)
+{
+    passage_resolve_doubts(slots, truncate, hand_on);
+}
+
 void merge_truncate(struct slots *slots, struct slot *slot, const struct stamp *truncate)
 {
     if (!holds_own_row(slot, truncate))
         return;
-    const struct row *aside = row_set_aside(slots, slot, truncate);
-    if (aside && !stamp_outlives(&aside->stamp, truncate))
+    const struct row *aside =
+        slot->row.has_aside ? slots_find_aside(slots, slot->key, no_key) : NULL;
+    if (aside && (!stamp_outlives(&aside->stamp, truncate) ||
+                  was_wrongly_vacated(slots, slot, aside, truncate)))
         drop_aside(slots, slot);
     if (!stamp_outlives(&slot->row.stamp, truncate))
         remove_row(slots, slot);

@@ -14,6 +14,8 @@ enum outcome {
 /* `slot` is that of the change's key. The change's values become the row's. */
 enum outcome merge_change(struct slots *slots, struct slot *slot, struct change *change);
 void merge_truncate(struct slots *slots, struct slot *slot, const struct stamp *truncate);
+/* Corrects the values that key changes took from rows which the truncate had ended. */
+void merge_resolve_doubts(struct slots *slots, const struct stamp *truncate);
 /* Removes a row of our own accord. Its key keeps its position, as after a tombstone. */
 void merge_removal(struct slots *slots, struct slot *slot);
 /* Whether a truncate has covered a change with that stamp. */

@@ -223,6 +223,15 @@ void slots_put_aside(struct slots *slots, struct slice key, struct slice second_
            (int64_t)slots->source->id, name, slots->store->now_ms, buffer_slice(&slots->scratch));
 }
 
+void slots_list_aside(struct slots *slots, struct aside_names *names)
+{
+    struct db *db = &slots->store->db;
+    sqlite3_stmt *query =
+        db_query(db, "SELECT key FROM _aside WHERE source = ?", "i", (int64_t)slots->source->id);
+    while (db_step(db, query))
+        LIST_ADD(names->all, arena_copy(&slots->arena, db_column_bytes(query, 0)));
+}
+
 const struct row *slots_find_aside(struct slots *slots, struct slice key, struct slice second_key)
 {
     struct db *db = &slots->store->db;

@@ -68,3 +68,9 @@ const struct row *slots_find_aside(struct slots *slots, struct slice key, struct
 void slots_drop_aside(struct slots *slots, struct slice key, struct slice second_key);
 /* All whose names start with the key. */
 void slots_drop_all_aside(struct slots *slots, struct slice key);
+
+struct aside_names {
+    LIST(struct slice) all;
+};
+
+void slots_list_aside(struct slots *slots, struct aside_names *names);
