@@ -17,6 +17,7 @@ const why = byId("why");
 
 /** What the pages are drawn from. */
 const context = {
+  stores: [],
   store: null,
   samples: [],
   rates: new Map(),
@@ -115,7 +116,7 @@ async function refresh() {
     byId("store").hidden = stores.length === 1;
     const earlier = context.store;
     const store = stores[byId("store").selectedIndex];
-    Object.assign(context, { store, samples, rates: ratesSince(earlier, store, Date.now() - refreshedAt) });
+    Object.assign(context, { stores, store, samples, rates: ratesSince(earlier, store, Date.now() - refreshedAt) });
     refreshedAt = Date.now();
     showTrouble(null);
     showHeader(store);

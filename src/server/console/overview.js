@@ -24,14 +24,16 @@ function figure(value, unit) {
   return element("div.figure", element("b", value), muted(unit));
 }
 
-function plots(samples) {
+function plots(stores, samples) {
   const now = samples.at(-1);
+  const backlog = { lag: sum(stores, (store) => store.lag), lag_ms: Math.max(...stores.map((store) => store.lag_ms)) };
+  const scope = stores.length > 1 && muted(`all ${stores.length} stores`);
   const behind = (sample) => `messages${sample.lag_ms ? `, ${duration(sample.lag_ms)}` : ""} behind`;
   return element(
     "div.plots",
-    card("Throughput", figure(now ? number(now.messages_per_second) : "–", "messages/s"),
+    card(["Throughput", scope], figure(now ? number(now.messages_per_second) : "–", "messages/s"),
       plot(samples, "messages_per_second", (sample) => `${number(sample.messages_per_second)} messages/s`)),
-    card("Lag", figure(now ? number(now.lag) : "–", now ? behind(now) : "messages"),
+    card(["Lag", scope], figure(number(backlog.lag), behind(backlog)),
       plot(samples, "lag", (sample) => `${number(sample.lag)} ${behind(sample)}`)),
   );
 }
@@ -114,6 +116,6 @@ function streams(store) {
   );
 }
 
-export function overview({ store, samples, rates }) {
-  return [warnings(store), tiles(store), plots(samples), store.lus.map((lu) => unit(store, lu, rates)), streams(store)];
+export function overview({ stores, store, samples, rates }) {
+  return [warnings(store), tiles(store), plots(stores, samples), store.lus.map((lu) => unit(store, lu, rates)), streams(store)];
 }
