@@ -347,6 +347,7 @@ components:
         source: { type: string }
         server: { type: string }
         position: { type: string }
+        after_position: { type: string, description: "Of the change before, if this one has none" }
         time: { type: string, format: date-time }
         partition: { type: integer }
         snapshot: { type: boolean }

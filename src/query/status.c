@@ -183,11 +183,11 @@ void status_write_json(const struct store_status *status, struct buffer *out)
         LIST_EACH (table, status->staging->tables)
             if ((*table)->lu == *lu)
                 write_shape(*table, out);
-buffer_add_text(out, "],\"local_tables\":[");
-LIST_EACH (local, (*lu)->locals) {
-json_write_comma(out);
-json_write_string(out, slice_of((*local)->name));
-}
+        buffer_add_text(out, "],\"local_tables\":[");
+        LIST_EACH (local, (*lu)->locals) {
+            json_write_comma(out);
+            json_write_string(out, slice_of((*local)->name));
+        }
         buffer_add_text(out, "]}");
     }
     buffer_add_byte(out, ']');

@@ -7,7 +7,7 @@
 enum {
     DEFAULT_PAGE = 100,
     MAX_PAGE = 10000,
- MAX_SYNCS = 64, /* each takes descriptors that the writer may need */
+    MAX_SYNCS = 64, /* each takes descriptors that the writer may need */
 };
 
 /* NULL if the request has been answered without one. */
@@ -109,13 +109,13 @@ void answer_sync(struct exchange *exchange)
     struct buffer request = {0};
     sync_task_pack(&request, exchange->name, force, (char *const *)&exchange->iid, 1);
     if (++exchange->service->syncs > MAX_SYNCS)
-exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "too many syncs are under way");
-else if (!control_request(folder, &sync_task, buffer_slice(&request), NULL, &error))
+        exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "too many syncs are under way");
+    else if (!control_request(folder, &sync_task, buffer_slice(&request), NULL, &error))
         exchange_refuse(exchange, MHD_HTTP_CONFLICT,
                         "the store has no writer; start `iidfinder run`, or use `iidfinder sync`");
     else if (error.status != STATUS_OK)
         exchange_fail(exchange, &error);
-exchange->service->syncs--;
+    exchange->service->syncs--;
     routes_read(exchange, folder, (struct reading){LANE_LOOKUP, read_outcome, exchange});
     buffer_free(&request);
 }

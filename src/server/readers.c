@@ -95,7 +95,8 @@ static int must_stop(void *context)
     return connection->outcome != WITHIN_LIMITS || must_give_way(connection, now_ms);
 }
 
-static struct connection *connect_to(const struct readers *readers, const char *folder, enum lane lane, struct error *error)
+static struct connection *connect_to(const struct readers *readers, const char *folder,
+                                     enum lane lane, struct error *error)
 {
     struct store *store = store_open_reader(folder, error);
     if (!store)
@@ -107,8 +108,9 @@ static struct connection *connect_to(const struct readers *readers, const char *
     /* Enough for the trees' upper pages. Any commit empties it, and a leaf that has just been read
      * from the kernel is searched faster than one that has gone cold in a large cache. */
     db_execute(&store->db, "PRAGMA cache_size = -4096");
-    sqlite3_busy_timeout(store->db.handle, readers->limit_ms < INT_MAX ? (int)readers->limit_ms : INT_MAX);
-sqlite3_progress_handler(store->db.handle, STEPS_BETWEEN_CLOCKS, must_stop, connection);
+    sqlite3_busy_timeout(store->db.handle,
+                         readers->limit_ms < INT_MAX ? (int)readers->limit_ms : INT_MAX);
+    sqlite3_progress_handler(store->db.handle, STEPS_BETWEEN_CLOCKS, must_stop, connection);
     return connection;
 }
 

@@ -16,8 +16,8 @@ struct service {
     struct access access;
     struct readers *readers;
     struct trend *trend;
-    atomic_int syncs; /* under way */
- atomic_int_least64_t answers[STATUS_CLASSES]; /* by the first digit of their status */
+    atomic_int syncs;                             /* under way */
+    atomic_int_least64_t answers[STATUS_CLASSES]; /* by the first digit of their status */
 };
 
 /* routes.c */

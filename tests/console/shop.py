@@ -58,6 +58,8 @@ def stock() -> list[str]:
         change("customer", id=ODD_IID, name=MARKUP, **{"<i>column</i>": LONG_NUMBER}),
         change("customer", id="..", name="Dots"),
         change("address", id=1, customer_id=1, street="4 Quay Road", floor=None),
+        change("visit", customer_id=1, channel="by phone"),
+        change("visit", customer_id=1, channel="by phone"),
         change("product", id=7, name="Espresso beans"),
         change("product", id=8, name="Paper cups"),
         change("orders", id=101, customer_id=1, total=61.25),

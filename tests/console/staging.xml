@@ -8,6 +8,9 @@
       <table name="address" source="public.address" key="id">
         <link column="customer_id" parent="id"/>
       </table>
+      <table name="visit" source="public.visit" key="*">
+        <link column="customer_id" parent="id"/>
+      </table>
       <table name="orders" source="public.orders" key="id">
         <link column="customer_id" parent="id"/>
         <enrichment function="fnTotals"/>

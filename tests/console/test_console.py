@@ -114,6 +114,7 @@ class Console(unittest.TestCase):
     def test_browses_instances_by_page_and_leads_to_a_row(self):
         self.visit("instances?iid=1", "Harbour Cafe")
         self.assertEqual(self.text().count("Espresso beans"), 1)
+        self.assertEqual(self.text().count("by phone"), 2)
         self.browser.find_element(By.LINK_TEXT, "2").click()  # a line, whose key has two columns
         self.expect("It is on Customer 1.", ".notice")
         self.browser.back()

@@ -78,7 +78,7 @@ function lastChange(change) {
     element("h3", "Last change"),
     facts([
       ["Source", change.source && [change.server, change.source].filter(Boolean).join(" / ")],
-      ["Position", change.position],
+      ["Position", change.position ?? (change.after_position && `after ${change.after_position}`)],
       ["Source time", change.time && moment(change.time)],
       ["Partition", change.partition],
       ["Commit", change.commit],

@@ -1,7 +1,7 @@
 // The instance browser: a page of IIDs, beside one instance with a grid for each of its tables.
 import { ask } from "./api.js";
 import { button, card, choice, element, field, filter, grid, having, link, muted, nothing, notice, option } from "./dom.js";
-import { counted, isNumber, keyText, moment, plain, rowLink, tablesOf } from "./words.js";
+import { counted, isNumber, moment, plain, rowLink, tablesOf } from "./words.js";
 
 const IIDS_IN_PAGE = 20;
 const ROWS_AT_FIRST = 50;
@@ -40,13 +40,17 @@ function section(name, rows, hidden = [], table = null) {
   );
 }
 
-/** A row that has several parents is in the document once under each, and is shown once. */
+/** Parents that have one value in a link repeat the same children, which are shown once. */
+function rowsUnder(parents, child) {
+  const groups = parents.map((parent) => parent[child.name] ?? []);
+  return [...new Map(groups.map((rows) => [JSON.stringify(rows), rows])).values()].flat();
+}
+
 function sections(tables, table, rows, hidden = []) {
-  const distinct = [...new Map(rows.map((row) => [keyText(table, row), row])).values()];
   const children = tables.filter((each) => each.parent === table.name);
   return [
-    section(table.name, distinct, [...hidden, ...children.map((child) => child.name)], table),
-    children.map((child) => sections(tables, child, distinct.flatMap((row) => row[child.name] ?? []))),
+    section(table.name, rows, [...hidden, ...children.map((child) => child.name)], table),
+    children.map((child) => sections(tables, child, rowsUnder(rows, child))),
   ];
 }
 
