@@ -71,6 +71,15 @@ static void compare_table(struct migration *migration, const struct table *table
             move->rebuilds ? NONE : find_old_route(migration, *route, old);
 }
 
+bool compare_has_erasures(struct migration *migration, const struct lu *old)
+{
+    return db_integer(
+        migration->db,
+        db_query(migration->db,
+                 "SELECT 1 FROM _erased JOIN _erasure ON id = erasure WHERE lu = ? COLLATE NOCASE",
+                 "t", old->name));
+}
+
 void compare_trees(struct migration *migration)
 {
     LIST_EACH (lu, migration->new->lus) {
@@ -80,6 +89,7 @@ void compare_trees(struct migration *migration)
             continue;
         const struct table *root = (*lu)->root;
         migration->new_lu[move->from->id] = (*lu)->id;
+        move->has_erasures = compare_has_erasures(migration, move->from);
         move->renames_instances = !has_same_rows(migration, root, move->from->root) ||
                                   !has_same_link(migration, root, move->from->root);
     }

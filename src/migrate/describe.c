@@ -77,6 +77,11 @@ static void describe_trees(struct migration *migration, struct buffer *out)
         if (migration->new_lu[(*lu)->id] == NONE)
             buffer_format(out, "remove LU %s and its instances (%" PRId64 ")%s\n", (*lu)->name,
                           instances, needs_flag(migration, instances));
+        size_t id = migration->new_lu[(*lu)->id];
+        if ((id == NONE || migration->lus[id].renames_instances) &&
+            compare_has_erasures(migration, *lu))
+            buffer_format(out, "stop keeping out the erased instances of %s; erase them anew%s\n",
+                          (*lu)->name, needs_flag(migration, true));
     }
     LIST_EACH (table, migration->old->tables)
         if (migration->new_table[(*table)->id] == NONE)

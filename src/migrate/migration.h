@@ -26,7 +26,7 @@ struct source_move {
     bool reroutes;               /* its keys or links are not what they were */
     bool is_restructured;        /* in a way that functions can see */
     bool rereads;                /* its stored rows may not be what the messages would now give */
-    bool refeeds;                /* its deletes are needed again, for rows that go with them */
+    bool refeeds;                /* rows below it must meet its deletes, or its erased rows */
     LIST(const char *) topics;   /* to back-fill from */
     bool wants_files;            /* and those without offsets */
 };
@@ -40,6 +40,7 @@ struct table_move {
 
 struct lu_move {
     const struct lu *from;
+    bool has_erasures;
     bool renames_instances; /* an IID no longer means what it did */
 };
 
@@ -89,6 +90,7 @@ bool renames_check_used(const struct migration *migration, struct error *error);
 
 void compare_sources(struct migration *migration);
 void compare_trees(struct migration *migration);
+bool compare_has_erasures(struct migration *migration, const struct lu *old);
 void compare_locals(struct migration *migration);
 bool compare_is_dropped(const struct source *source, const char *name);
 /* Whether some stored row of the old source has a value in that column. */

@@ -138,8 +138,21 @@ static void follow_cascades(struct migration *migration)
     }
 }
 
+/* An erased row is known by the marks that its parent left for its table, when that was dropped. */
+static void follow_erasures(struct migration *migration)
+{
+    LIST_EACH (table, migration->new->tables) {
+        if (!migration->lus[(*table)->lu->id].has_erasures ||
+            !migration->tables[(*table)->id].rebuilds)
+            continue;
+        for (const struct table *above = (*table)->parent; above; above = above->parent)
+            migration->sources[above->source->id].refeeds = true;
+    }
+}
+
 void refill_plan(struct migration *migration)
 {
+    follow_erasures(migration);
     follow_cascades(migration);
     LIST_EACH (source, migration->new->sources) {
         struct source_move *move = &migration->sources[(*source)->id];

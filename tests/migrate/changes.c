@@ -163,6 +163,21 @@ TEST(new_child_that_cascades_meets_the_deletes_that_came_before_it)
     EXPECT_ROWS("orders", "id", "1: 10");
 }
 
+TEST(back_fill_does_not_bring_in_the_rows_of_an_erased_instance)
+{
+    fill_shop(CUSTOMER(""));
+    IIDFINDER(EXIT_DONE, "erase", "--store", "store", "Customer", "1");
+    write_customer_staging(CUSTOMER(ORDERS_WITH("")));
+    MIGRATE(EXIT_DONE, NULL);
+    REPLAY_FILES("shop.jsonl");
+    expect_text(query("SELECT c0 FROM _rows_1"), "11");
+    expect_total("instances", 1);
+    write_customer_staging(
+        "<table name='customer' source='public.customer' key='id' iid='name'>" ORDERS_WITH(
+            "") "</table>");
+    expect_contains(MIGRATE(EXIT_USAGE, NULL).output, "erased instances");
+}
+
 #define TAGS(link, inside)                                                                         \
     CUSTOMER("<table name='tag' source='public.tag' key='*'><link column='" link                   \
              "' parent='id'/>" inside "</table>")
