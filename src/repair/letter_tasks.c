@@ -132,7 +132,8 @@ static void clean_up(struct task *task)
     arena_free(&self->arena);
 }
 
-static void prepare_retry(struct letter_task *self, struct attempt *attempt, int64_t forgotten_ms)
+static void prepare_retry(struct letter_task *self, struct attempt *attempt, struct db *db,
+                          int64_t forgotten_ms)
 {
     struct dead_letter *letter = &attempt->kept.letter;
     const char **const texts[] = {&letter->origin, &letter->reason, &letter->topic};
@@ -146,6 +147,9 @@ static void prepare_retry(struct letter_task *self, struct attempt *attempt, int
     else if (attempt->kept.at_ms < forgotten_ms && !self->request.force)
         attempt->why = "deletes that came after it are no longer remembered, so it could bring "
                        "back a deleted row; check that, then give --force";
+    else if (!self->request.force && letter_precedes_sweep(db, letter))
+        attempt->why = "its table has been swept, so it could bring back a row that the source has "
+                       "deleted; check that, then give --force";
 }
 
 static struct task *open_page(struct engine *engine, struct slice request, bool retries)
@@ -164,7 +168,7 @@ static struct task *open_page(struct engine *engine, struct slice request, bool 
             letter_walk_read_bytes(&walk);
         struct attempt *attempt = LIST_ADD(self->attempts, (struct attempt){.kept = walk.at});
         if (retries)
-            prepare_retry(self, attempt, forgotten_ms);
+            prepare_retry(self, attempt, db, forgotten_ms);
     }
     letter_walk_pause(&walk);
     self->outcome = (struct letter_outcome){.after = walk.filter.after, .ended = walk.ended};

@@ -100,6 +100,16 @@ void letter_walk_pause(struct letter_walk *walk)
     walk->looked_at = 0;
 }
 
+bool letter_precedes_sweep(struct db *db, const struct dead_letter *letter)
+{
+    bool has_offset = letter->partition != NO_PARTITION;
+    return db_integer(
+        db,
+        db_query(db, "SELECT 1 FROM _floor WHERE topic = ? AND partition = ? AND first > ?", "tii",
+                 has_offset ? letter->topic : "", (int64_t)(has_offset ? letter->partition : 0),
+                 has_offset ? letter->offset : 0));
+}
+
 bool letter_remove(struct store *store, int64_t id)
 {
     DB_RUN(&store->db, "DELETE FROM _dead_letter WHERE id = ?", "i", id);

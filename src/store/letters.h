@@ -36,6 +36,9 @@ bool letter_walk_find(struct letter_walk *walk, int64_t id, struct error *error)
 /* Lets go of the cursor. The walk can go on afterwards. */
 void letter_walk_pause(struct letter_walk *walk);
 
+/* For the writer. Whether a sweep may have come after it; any sweep, if it has no offset. */
+bool letter_precedes_sweep(struct db *db, const struct dead_letter *letter);
+
 /* Inside the writer's transaction. Whether it was there. */
 bool letter_remove(struct store *store, int64_t id);
 void letter_set_reason(struct store *store, int64_t id, const char *reason);

@@ -15,13 +15,17 @@ static void send_spoilt(change message)
 
 #define SPOIL(...) send_spoilt((change){__VA_ARGS__})
 
+static void execute(const char *sql)
+{
+    expect_exit(process_finish(process_start("sqlite3", WORDS("store/store.db", sql))), EXIT_DONE);
+}
+
 /* Stands for whatever cured the cause. */
 static void mend(const char *which)
 {
-    const char *sql = format("UPDATE _dead_letter SET value = substr(value, 2)"
-                             " WHERE hex(substr(value, 1, 1)) = '21' AND %s",
-                             which);
-    expect_exit(process_finish(process_start("sqlite3", WORDS("store/store.db", sql))), EXIT_DONE);
+    execute(format("UPDATE _dead_letter SET value = substr(value, 2)"
+                   " WHERE hex(substr(value, 1, 1)) = '21' AND %s",
+                   which));
 }
 
 static outcome mend_and_retry_all(void)
@@ -221,4 +225,20 @@ TEST(a_retry_does_not_part_a_delete_from_its_tombstone)
     TOMBSTONE("customer", "id:1");
     feed(consumer);
     EXPECT_ROWS("customer", "id", "1: 1", "2: 2", "3: 3");
+}
+
+TEST(a_letter_from_before_a_sweep_needs_force)
+{
+    write_customer_staging("<table name='customer' key='id'/>");
+    SPOIL('c', "customer", .after = "id:1");
+    INSERT("customer", "id:2");
+    INSERT("customer", "id:3");
+    replay_with_dead_letters(1);
+    execute("UPDATE _dead_letter SET at_ms = 1");
+    SNAPSHOT("customer", "id:2", .position = "lsn:500, snapshot:'last'", .second = 500);
+    replay();
+    IIDFINDER(EXIT_DONE, "sweep", "--store=store", "customer", "--all-replayed");
+    mend("true");
+    expect_contains(RETRY(EXIT_DEAD_LETTERS, "--all").errors, "has been swept");
+    EXPECT_ROWS("customer", "id", "2: 2");
 }
