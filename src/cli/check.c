@@ -102,6 +102,8 @@ static void check(const struct settings *settings, struct error *error)
     else if (!(own->fix || own->fix_all) ||
              fix_apply(path, &text, &settings->readable, own->fix_all, error))
         staging = lint_begin(&findings, path, buffer_slice(&text), &settings->readable);
+    if (settings->workers)
+        lint_for_workers(&findings);
     if (own->sample && findings.compiles)
         try_sample(settings, own, &findings, error);
     if (error->status == STATUS_OK) {

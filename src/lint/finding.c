@@ -23,6 +23,7 @@ const struct lint_rule_text lint_rules[LINT_RULES] = {
     {"source-extraction", "New instances are extracted from the source database."},
     {"enrichment-affected", "An enrichment should run when, and only when, its table is affected."},
     {"waiver", "A waiver names a rule, gives a reason, and waives something."},
+    {"workers", "What workers run must come out the same when a shard is rebuilt."},
     {"sample-source", "Each table should match some message of the sample."},
     {"sample-column", "Messages must have the key and link columns."},
     {"sample-dead-letter", "The sample should have no message that cannot be applied."},

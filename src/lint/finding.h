@@ -25,6 +25,7 @@ enum lint_rule {
     LINT_SOURCE_EXTRACTION,
     LINT_ENRICHMENT_AFFECTED,
     LINT_WAIVER,
+    LINT_WORKERS,
     /* From here on they need a sample. */
     LINT_SAMPLE_SOURCE,
     LINT_SAMPLE_COLUMN,
@@ -68,7 +69,7 @@ struct findings {
     const struct staging *staging; /* NULL if it did not parse */
     LIST(struct finding) all;
     LIST(const void *) lu_elements, table_elements, reference_elements; /* in the model's order */
-    bool compiles, sampled;
+    bool compiles, sampled, for_workers;
     int64_t sampled_messages;
 };
 

@@ -59,16 +59,36 @@ bool lint_expect_none(struct findings *findings, enum severity least, struct err
     return true;
 }
 
-bool lint_refuse_errors(const struct staging *staging, struct error *error)
+void lint_for_workers(struct findings *findings)
 {
-    struct findings findings = {0};
+    findings->for_workers = true;
+    if (findings->compiles)
+        rules_check_workers(findings);
+}
+
+static bool refuse(const struct staging *staging, bool for_workers, struct error *error)
+{
+    struct findings findings = {.compiles = true};
     if (!program_check_all(staging, error))
         return false;
     check_model(&findings, staging);
+    if (for_workers)
+        lint_for_workers(&findings);
     findings_finish(&findings);
     bool fine = lint_expect_none(&findings, SEVERITY_ERROR, error);
     findings_free(&findings);
     return fine;
+}
+
+/* One that has a role was checked before it was derived. */
+bool lint_refuse_errors(const struct staging *staging, struct error *error)
+{
+    return staging->role != ROLE_WHOLE || refuse(staging, false, error);
+}
+
+bool lint_refuse_for_workers(const struct staging *staging, struct error *error)
+{
+    return refuse(staging, true, error);
 }
 
 struct staging *lint_begin(struct findings *findings, const char *path, struct slice text,

@@ -6,6 +6,7 @@
 
 bool rules_check_sql(struct findings *findings);     /* rules_work.c; whether it compiles */
 void rules_check_work(struct findings *findings);    /* only if the SQL compiles */
+void rules_check_workers(struct findings *findings); /* the same */
 void rules_check_tree(struct findings *findings);    /* rules_tree.c */
 void rules_check_sources(struct findings *findings); /* rules_sources.c */
 void rules_check_kafka(struct findings *findings);   /* rules_kafka.c */

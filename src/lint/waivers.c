@@ -25,6 +25,8 @@ static bool was_checked(const struct findings *findings, enum lint_rule rule)
 {
     if (rule == LINT_SHORT_TIMER || rule == LINT_ENRICHMENT_AFFECTED)
         return findings->compiles;
+    if (rule == LINT_WORKERS)
+        return findings->compiles && findings->for_workers;
     return rule < LINT_SAMPLE_SOURCE || findings->sampled;
 }
 

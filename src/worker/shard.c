@@ -1,0 +1,297 @@
+#include "worker/shard.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/log.h"
+#include "engine/control.h"
+#include "engine/monitor.h"
+#include "engine/sync_task.h"
+#include "worker/deltas.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum {
+    SYNC_SLICE_MS = 10,
+    /* More than a finder puts in a transaction. A copy of a feed may have none. */
+    MAX_HELD_BYTES = 32 * MIB,
+    SAVES_PER_RETENTION = 20,
+};
+
+static const char removed[] = "its files have been removed";
+static const struct task_kind *const shard_tasks[] = {&sync_task, NULL};
+
+/* ---- Opening ---- */
+
+static void stop_engine(struct shard *shard)
+{
+    if (shard->engine)
+        batch_free(engine_seal(shard->engine));
+    control_close(shard->control);
+    if (shard->monitor)
+        monitor_close(shard->monitor);
+    deltas_free(shard->deltas);
+    engine_close(shard->engine);
+    shard->control = NULL;
+    shard->monitor = NULL;
+    shard->deltas = NULL;
+    shard->engine = NULL;
+}
+
+/* An instance's rows come in any order from a compacted topic, so syncs wait until all are in. */
+static bool start_engine(struct shard *shard, struct error *error)
+{
+    struct engine_settings settings = shard->settings->engine;
+    settings.sync_mode = shard->phase == SHARD_READING ? SYNC_OFF : settings.sync_mode;
+    settings.remember_deletes_ms = 0; /* a partition has an order */
+    settings.expire_orphans_ms = 0;
+    struct engine *engine = engine_open(shard->folder, shard->settings->staging, &settings, error);
+    if (!(shard->engine = engine))
+        return false;
+    db_execute(&engine->store->db, "PRAGMA cache_size = -4096;"
+                                   "CREATE TABLE IF NOT EXISTS _shard(fresh_ms INTEGER)");
+    shard->deltas = deltas_new(engine->staging, &engine->catalog);
+    shard->monitor = monitor_open(engine);
+    shard->partition =
+        offsets_partition(&engine->offsets, slice_of(shard->settings->topic), shard->number);
+    return db_ok(&engine->store->db, error) &&
+           (shard->phase == SHARD_READING ||
+            (shard->control = control_listen(engine, shard_tasks, error)));
+}
+
+static void save_freshness(struct errand *errand, struct store *store)
+{
+    struct shard *shard = (struct shard *)((char *)errand - offsetof(struct shard, saving));
+    DB_RUN(&store->db, "REPLACE INTO _shard(rowid, fresh_ms) VALUES (1, ?)", "i", shard->fresh_ms);
+    shard->saved_fresh_ms = shard->fresh_ms;
+}
+
+struct shard *shard_open(const struct shard_settings *settings, const char *folder, int32_t number,
+                         struct error *error)
+{
+    struct shard *shard = memory_new(1, sizeof *shard);
+    *shard = (struct shard){.settings = settings,
+                            .folder = folder,
+                            .number = number,
+                            .opened_ms = clock_wall_ms(),
+                            .saving = {.run = save_freshness}};
+    if (!start_engine(shard, error)) {
+        shard_close(shard);
+        return NULL;
+    }
+    struct db *db = &shard->engine->store->db;
+    shard->expects_last = shard->partition->last_hash != 0;
+    /* An empty one can miss no tombstone that was written before now. */
+    shard->fresh_ms = shard->saved_fresh_ms =
+        shard->expects_last ? db_integer(db, db_query(db, "SELECT fresh_ms FROM _shard", ""))
+                            : shard->opened_ms;
+    return shard;
+}
+
+void shard_close(struct shard *shard)
+{
+    if (!shard)
+        return;
+    LIST_EACH (message, shard->held)
+        rd_kafka_message_destroy(*message);
+    free(shard->held.items);
+    stop_engine(shard);
+    free(shard);
+}
+
+bool shard_remove(const char *folder, struct error *error)
+{
+    static const char *const files[] = {"store.db", "store.db-wal", "store.db-shm", "control",
+                                        "lock"};
+    int place = open(folder, O_PATH | O_CLOEXEC);
+    int lock = openat(place, "lock", O_RDWR | O_CLOEXEC);
+    bool fine = lock < 0 || flock(lock, LOCK_EX | LOCK_NB) == 0;
+    for (size_t index = 0; fine && place >= 0 && index < COUNT_OF(files); index++)
+        fine = unlinkat(place, files[index], 0) == 0 || errno == ENOENT;
+    if (fine)
+        rmdir(folder);
+    else
+        error_set(error, STATUS_FAILED, "%s: cannot remove the shard: %s", folder,
+                  errno == EWOULDBLOCK ? "another process has it open" : strerror(errno));
+    close(lock);
+    close(place);
+    return fine;
+}
+
+/* ---- Reading ---- */
+
+int64_t shard_first_offset(const struct shard *shard)
+{
+    return shard->expects_last ? shard->partition->last_offset : RD_KAFKA_OFFSET_BEGINNING;
+}
+
+int64_t shard_position(const struct shard *shard)
+{
+    int64_t next = partition_next(shard->partition);
+    return next == NO_OFFSET ? 0 : next;
+}
+
+static struct record record_of(const struct shard *shard, const rd_kafka_message_t *message)
+{
+    return (struct record){.partition = shard->partition,
+                           .offset = message->offset,
+                           .key = {message->key, message->key_len},
+                           .value = {message->payload, message->len},
+                           .time_ms = rd_kafka_message_timestamp(message, NULL)};
+}
+
+/* With its time, as a topic that was filled again may well have the same rows in the same order. */
+static uint64_t hash_of(const struct record *record)
+{
+    return hash_chain(record_hash(record), (uint64_t)record->time_ms) | 1;
+}
+
+/* What is held is a whole transaction, and nothing else lies before `next`. */
+static void accept_held(struct shard *shard, int64_t next)
+{
+    struct batch *batch = shard->engine->batch;
+    LIST_EACH (message, shard->held) {
+        struct record record = record_of(shard, *message);
+        const char *problem = deltas_read(shard->deltas, record.key, record.value, batch);
+        if (problem)
+            tallies_add(&batch->passed_over, problem, 1);
+        if (problem && !shard->has_warned)
+            log_write(LEVEL_WARNING, "%s: passing over %s; status counts them", shard->folder,
+                      problem);
+        shard->has_warned |= problem != NULL;
+        if (message == &shard->held.items[shard->held.count - 1]) {
+            shard->partition->last_offset = record.offset;
+            shard->partition->last_hash = hash_of(&record);
+            monitor_note_input(shard->monitor, INPUT_RECORD, &record);
+        }
+        rd_kafka_message_destroy(*message);
+    }
+    batch->messages += (int64_t)shard->held.count;
+    shard->held.count = shard->held_bytes = 0;
+    if (next > shard_position(shard))
+        partition_advance(shard->partition, (struct range){shard_position(shard), next});
+    if (next > shard->partition->end)
+        shard->partition->end = next;
+}
+
+static void check_last(struct shard *shard, const rd_kafka_message_t *message)
+{
+    shard->expects_last = false;
+    if (message->err || message->offset != shard->partition->last_offset) {
+        shard->flaw = "its last message has been compacted away, or the topic was re-created";
+        return;
+    }
+    struct record record = record_of(shard, message);
+    if (hash_of(&record) != shard->partition->last_hash)
+        shard->flaw = "the topic was re-created";
+}
+
+void shard_take(struct shard *shard, rd_kafka_message_t *message)
+{
+    if (shard->expects_last) {
+        check_last(shard, message);
+    } else if (message->err) {
+        accept_held(shard, message->offset);
+        monitor_note_input(shard->monitor, INPUT_IDLE, NULL);
+    } else if (!shard->flaw) {
+        /* The marker that ends a transaction takes an offset, and is not handed over. */
+        if (!shard->held.count || shard->held_bytes > MAX_HELD_BYTES ||
+            message->offset != shard->held.items[shard->held.count - 1]->offset + 1)
+            accept_held(shard, message->offset);
+        LIST_ADD(shard->held, message);
+        shard->held_bytes += message->key_len + message->len;
+        return;
+    }
+    rd_kafka_message_destroy(message);
+}
+
+/* A tombstone that was written after `fresh_ms` stays for the retention, so the shard misses none
+ * if it gets to the end again within that time. */
+void shard_observe(struct shard *shard, struct sighting sighting, int64_t retention_ms)
+{
+    int64_t now_ms = clock_wall_ms();
+    if (shard->flaw || sighting.wall_ms < shard->opened_ms)
+        return;
+    if (now_ms - shard->fresh_ms > retention_ms && shard->partition->last_hash) {
+        shard->flaw = "it has been behind for longer than the topic's delete.retention.ms";
+        return;
+    }
+    if (!shard->target.wall_ms)
+        shard->target = sighting;
+    if (sighting.end > shard->partition->end)
+        shard->partition->end = sighting.end;
+    if (shard->expects_last || shard_position(shard) < shard->target.end)
+        return;
+    if (shard->target.wall_ms > shard->fresh_ms)
+        shard->fresh_ms = shard->target.wall_ms;
+    shard->target = sighting;
+    shard->has_reached_end = true;
+    shard->partition->moved |=
+        shard->fresh_ms - shard->saved_fresh_ms > retention_ms / SAVES_PER_RETENTION;
+}
+
+/* ---- Writing ---- */
+
+size_t shard_uncommitted_bytes(const struct shard *shard)
+{
+    return batch_bytes(shard->engine->batch);
+}
+
+bool shard_is_paused(const struct shard *shard)
+{
+    return monitor_is_paused(shard->monitor);
+}
+
+bool shard_has_work(struct shard *shard)
+{
+    return engine_has_work(shard->engine);
+}
+
+static bool commit(struct shard *shard, bool behind, struct error *error)
+{
+    struct batch *batch = engine_seal(shard->engine);
+    batch->behind = behind;
+    LIST_ADD(batch->errands, &shard->saving);
+    monitor_seal(shard->monitor, batch);
+    monitor_start_commit(shard->monitor, batch);
+    bool fine = engine_commit(shard->engine, batch, error);
+    batch_free(batch);
+    return fine;
+}
+
+static bool has_lost_its_file(const struct shard *shard)
+{
+    int has_moved = false;
+    sqlite3_file_control(shard->engine->store->db.handle, NULL, SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    return has_moved;
+}
+
+bool shard_work(struct shard *shard, bool behind, struct error *error)
+{
+    if (!shard->flaw && has_lost_its_file(shard))
+        shard->flaw = removed;
+    if (shard->flaw)
+        return true;
+    if (shard->control)
+        control_serve(shard->control);
+    monitor_start_commit(shard->monitor, NULL);
+    if (shard->partition->moved
+            ? !commit(shard, behind, error)
+            : shard_has_work(shard) && !engine_work(shard->engine, SYNC_SLICE_MS, error))
+        return false;
+    monitor_tend(shard->monitor);
+    if (shard->phase == SHARD_READING && shard->has_reached_end) {
+        int64_t position = shard_position(shard);
+        shard->phase = SHARD_SYNCING;
+        stop_engine(shard);
+        if (!start_engine(shard, error))
+            return false;
+        if (shard_position(shard) != position)
+            shard->flaw = removed;
+    }
+    if (shard->phase == SHARD_SYNCING && !shard_has_work(shard))
+        shard->phase = SHARD_READY;
+    return true;
+}

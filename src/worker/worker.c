@@ -1,0 +1,352 @@
+#include "worker/worker.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "worker/scout.h"
+
+#include <sys/stat.h>
+
+enum {
+    IDLE_WAIT_MS = 20,
+    /* While behind, how long it reads between commits, and how long a lull may be. */
+    READ_FOR_MS = 1000,
+    LULL_MS = 50,
+    MESSAGES_BETWEEN_CLOCKS = 1024,
+    TIDY_EVERY_MS = 5000,
+};
+
+struct seat {
+    const char *folder;
+    struct shard *shard; /* NULL unless the partition is ours */
+    enum holding announced;
+    int64_t reported; /* the offset that the group has been told of */
+    bool is_paused;
+};
+
+struct worker {
+    const struct worker_settings *settings;
+    struct directory *directory;
+    struct error *error;
+    rd_kafka_t *client;
+    struct scout *scout;
+    LIST(struct seat) seats; /* by partition */
+    bool has_syncs, is_catching_up, is_leaving;
+    int64_t tidied_ms;
+    struct arena arena;
+};
+
+static const char *const defaults[][2] = {
+    {"session.timeout.ms", "10000"},
+    {"heartbeat.interval.ms", "1000"},
+    {"check.crcs", "true"},
+    {"fetch.wait.max.ms", "50"}, /* an empty answer is what shows that a transaction has ended */
+    {"fetch.error.backoff.ms", "100"},
+    {"fetch.max.bytes", "4194304"},
+    {"receive.message.max.bytes", "300000000"},
+    {"queued.max.messages.kbytes", "32768"},
+    {"queued.min.messages", "1000000"},
+    {"topic.metadata.refresh.interval.ms", "2000"}, /* so it notices a feed that is new */
+    {"auto.commit.interval.ms", "1000"},
+    {NULL},
+};
+
+/* A worker is wrong with any other value of these. The offsets are committed only for lag tools. */
+static const char *const fixed[][2] = {
+    {"partition.assignment.strategy", "cooperative-sticky"},
+    {"isolation.level", "read_committed"},
+    {"enable.partition.eof", "true"},
+    {"auto.offset.reset", "error"},
+    {"enable.auto.offset.store", "false"},
+    {"allow.auto.create.topics", "false"},
+};
+
+/* ---- Shards ---- */
+
+static struct seat *seat_of(struct worker *worker, int32_t number)
+{
+    while (worker->seats.count <= (size_t)number)
+        LIST_ADD(worker->seats,
+                 (struct seat){.folder = directory_folder_of(worker->directory, (int32_t)worker->seats.count,
+                                                   &worker->arena)});
+    return &worker->seats.items[number];
+}
+
+static void announce(struct worker *worker, struct seat *seat, enum holding holding)
+{
+    if (seat->announced == holding)
+        return;
+    if (holding == HOLDING_READY)
+        log_write(LEVEL_NOTE, "%s: serving", seat->folder);
+    seat->announced = holding;
+    pthread_mutex_lock(&worker->directory->lock);
+    directory_berth(worker->directory, (int32_t)(seat - worker->seats.items))->holding = holding;
+    pthread_mutex_unlock(&worker->directory->lock);
+}
+
+/* A shard is only a copy, so one that cannot be opened is made again. */
+static bool open_shard(struct worker *worker, int32_t number, const char *flaw)
+{
+    const struct shard_settings *settings = &worker->settings->shard;
+    struct seat *seat = seat_of(worker, number);
+    struct error problem = {0};
+    announce(worker, seat, HOLDING_BEHIND);
+    shard_close(seat->shard);
+    seat->shard = flaw ? NULL : shard_open(settings, seat->folder, number, &problem);
+    if (seat->shard) {
+        log_write(LEVEL_NOTE, "%s: %s", seat->folder,
+                  shard_position(seat->shard) ? "resuming" : "building");
+    } else if (problem.busy) {
+        error_set(worker->error, problem.status, "%s", problem.message);
+    } else {
+        log_write(LEVEL_WARNING, "%s: rebuilding, as %s", seat->folder,
+                  flaw ? flaw : problem.message);
+        if (shard_remove(seat->folder, worker->error))
+            seat->shard = shard_open(settings, seat->folder, number, worker->error);
+    }
+    scout_hurry(worker->scout);
+    return seat->shard != NULL;
+}
+
+static void close_shard(struct worker *worker, struct seat *seat)
+{
+    announce(worker, seat, HOLDING_NOT);
+    shard_close(seat->shard);
+    seat->shard = NULL;
+}
+
+static void expect_success(struct worker *worker, rd_kafka_error_t *failure)
+{
+    if (!failure)
+        return;
+    error_set(worker->error, STATUS_FAILED, "cannot follow the group's assignment: %s",
+              rd_kafka_error_string(failure));
+    rd_kafka_error_destroy(failure);
+}
+
+static rd_kafka_topic_partition_list_t *list_of(const struct shard *shard, int64_t offset)
+{
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(list, shard->settings->topic, shard->number)->offset = offset;
+    return list;
+}
+
+static void rebuild(struct worker *worker, struct seat *seat)
+{
+    int32_t number = seat->shard->number;
+    if (!open_shard(worker, number, seat->shard->flaw))
+        return;
+    rd_kafka_topic_partition_list_t *list = list_of(seat->shard, RD_KAFKA_OFFSET_BEGINNING);
+    /* This also drops what has been fetched, and starts a partition that an error has stopped. */
+    expect_success(worker, rd_kafka_seek_partitions(worker->client, list, -1));
+    if (list->elems[0].err)
+        error_set(worker->error, STATUS_FAILED, "%s: cannot go back to the start: %s", seat->folder,
+                  rd_kafka_err2str(list->elems[0].err));
+    rd_kafka_topic_partition_list_destroy(list);
+}
+
+static void rebalance(rd_kafka_t *client, rd_kafka_resp_err_t event,
+                      rd_kafka_topic_partition_list_t *moved, void *context)
+{
+    struct worker *worker = context;
+    bool gains = event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
+    for (rd_kafka_topic_partition_t *item = moved->elems; item < moved->elems + moved->cnt;
+         item++) {
+        struct seat *seat = seat_of(worker, item->partition);
+        if (!gains) {
+            close_shard(worker, seat);
+            log_write(LEVEL_NOTE, "%s: %s", seat->folder,
+                      rd_kafka_assignment_lost(client) ? "lost" : "given up");
+        } else if (!worker->is_leaving && !worker->error->status &&
+                   open_shard(worker, item->partition, NULL)) {
+            item->offset = shard_first_offset(seat->shard);
+        }
+    }
+    pthread_mutex_lock(&worker->directory->lock);
+    worker->directory->has_assignment = gains || !rd_kafka_assignment_lost(client);
+    pthread_mutex_unlock(&worker->directory->lock);
+    expect_success(worker, gains ? rd_kafka_incremental_assign(client, moved)
+                                 : rd_kafka_incremental_unassign(client, moved));
+    scout_hurry(worker->scout);
+}
+
+/* A shard that has gone to another worker is kept for as long as it could be resumed. */
+static void tidy(struct worker *worker)
+{
+    worker->tidied_ms = clock_steady_ms();
+    pthread_mutex_lock(&worker->directory->lock);
+    int count = worker->directory->has_assignment ? worker->directory->partition_count : 0;
+    int64_t retention_ms = worker->directory->retention_ms;
+    pthread_mutex_unlock(&worker->directory->lock);
+    struct buffer path = {0};
+    for (int32_t number = 0; number < count; number++) {
+        const struct seat *seat = seat_of(worker, number);
+        struct stat file;
+        path.size = 0;
+        buffer_format(&path, "%s/store.db", seat->folder);
+        if (!seat->shard && stat(buffer_text(&path), &file) == 0 &&
+            clock_wall_ms() - (file.st_mtime + 1) * 1000 > retention_ms &&
+            shard_remove(seat->folder, &(struct error){0}))
+            log_write(LEVEL_NOTE, "%s: removed, as it is too old to resume", seat->folder);
+    }
+    buffer_free(&path);
+}
+
+/* ---- Reading ---- */
+
+static void take(struct worker *worker, rd_kafka_message_t *message)
+{
+    struct shard *shard =
+        message->rkt && message->partition >= 0 ? seat_of(worker, message->partition)->shard : NULL;
+    rd_kafka_resp_err_t code = message->err;
+    if (shard && (!code || code == RD_KAFKA_RESP_ERR__PARTITION_EOF)) {
+        shard_take(shard, message);
+        return;
+    }
+    if (shard && code == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET)
+        shard->flaw = "its offset is not in the topic, which was re-created or cut";
+    else if (code == RD_KAFKA_RESP_ERR__FATAL || code == RD_KAFKA_RESP_ERR__BAD_MSG ||
+             code == RD_KAFKA_RESP_ERR__BAD_COMPRESSION ||
+             code == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED ||
+             code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
+             code == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED)
+        error_set(worker->error, STATUS_FAILED, "cannot read %s: %s", worker->settings->shard.topic,
+                  rd_kafka_message_errstr(message));
+    else if (code && code != RD_KAFKA_RESP_ERR__PARTITION_EOF)
+        log_write(LEVEL_WARNING, "kafka: %s", rd_kafka_message_errstr(message));
+    rd_kafka_message_destroy(message);
+}
+
+static bool has_read_enough(const struct worker *worker, int64_t started_ms)
+{
+    size_t bytes = 0;
+    LIST_EACH (seat, worker->seats)
+        bytes += seat->shard ? shard_uncommitted_bytes(seat->shard) : 0;
+    return bytes >= (size_t)worker->settings->shard.engine.batch_mb * MIB ||
+           clock_steady_ms() - started_ms >= READ_FOR_MS;
+}
+
+/* Takes what has come, so that commits grow with the backlog. True if there is more. */
+static bool read_messages(struct worker *worker)
+{
+    int64_t started_ms = clock_steady_ms();
+    int wait_ms = worker->has_syncs ? 0 : IDLE_WAIT_MS;
+    for (int64_t count = 1; !worker->error->status; count++) {
+        rd_kafka_message_t *message = rd_kafka_consumer_poll(worker->client, wait_ms);
+        if (!message)
+            return false;
+        take(worker, message);
+        wait_ms = worker->is_catching_up ? LULL_MS : 0;
+        if ((wait_ms || count % MESSAGES_BETWEEN_CLOCKS == 0) &&
+            has_read_enough(worker, started_ms))
+            break;
+    }
+    return true;
+}
+
+/* ---- Working ---- */
+
+static void report_to_kafka(struct worker *worker, struct seat *seat)
+{
+    int64_t position = shard_position(seat->shard);
+    bool is_paused = shard_is_paused(seat->shard);
+    if (position == seat->reported && is_paused == seat->is_paused)
+        return;
+    rd_kafka_topic_partition_list_t *list = list_of(seat->shard, position);
+    rd_kafka_offsets_store(worker->client, list);
+    if (is_paused != seat->is_paused)
+        (is_paused ? rd_kafka_pause_partitions : rd_kafka_resume_partitions)(worker->client, list);
+    rd_kafka_topic_partition_list_destroy(list);
+    seat->reported = position;
+    seat->is_paused = is_paused;
+}
+
+static void work_on(struct worker *worker, struct seat *seat, bool behind)
+{
+    struct shard *shard = seat->shard;
+    struct directory *directory = worker->directory;
+    pthread_mutex_lock(&directory->lock);
+    struct sighting sighting = directory_berth(directory, shard->number)->sighting;
+    int64_t retention_ms = directory->retention_ms;
+    bool loses_rows = directory->loses_rows;
+    pthread_mutex_unlock(&directory->lock);
+    if (loses_rows) {
+        error_set(worker->error, STATUS_USAGE, "topic %s needs cleanup.policy=compact, or a shard that is rebuilt would lack its older rows", directory->topic);
+        return;
+    }
+    shard_observe(shard, sighting, retention_ms);
+    if (!shard_work(shard, behind, worker->error))
+        return;
+    if (shard->flaw) {
+        rebuild(worker, seat);
+        return;
+    }
+    announce(worker, seat, shard->phase == SHARD_READY ? HOLDING_READY : HOLDING_BEHIND);
+    report_to_kafka(worker, seat);
+    worker->has_syncs |= shard_has_work(shard);
+    worker->is_catching_up |= shard->phase == SHARD_READING;
+}
+
+static void take_turn(struct worker *worker)
+{
+    bool behind = read_messages(worker);
+    worker->has_syncs = worker->is_catching_up = false;
+    LIST_EACH (seat, worker->seats)
+        if (seat->shard && !worker->error->status)
+            work_on(worker, seat, behind);
+    if (clock_steady_ms() - worker->tidied_ms >= TIDY_EVERY_MS)
+        tidy(worker);
+}
+
+/* ---- The group ---- */
+
+static bool join(struct worker *worker)
+{
+    const struct worker_settings *settings = worker->settings;
+    struct error *error = worker->error;
+    const char *client_id = arena_format(&worker->arena, WORKER_CLIENT_ID "%s", settings->url);
+    rd_kafka_conf_t *config = kafka_client_configure(settings->kafka, defaults, error);
+    for (size_t index = 0; index < COUNT_OF(fixed); index++)
+        kafka_client_set(config, (struct kafka_property){fixed[index][0], fixed[index][1], "kafka"},
+                         error);
+    kafka_client_set(config, (struct kafka_property){"client.id", client_id, "--advertise"}, error);
+    kafka_client_set(config, (struct kafka_property){"group.id", settings->group, "--worker-group"},
+                     error);
+    rd_kafka_conf_set_rebalance_cb(config, rebalance);
+    rd_kafka_conf_set_opaque(config, worker);
+    if (!(worker->client = kafka_client_start(RD_KAFKA_CONSUMER, config, error)))
+        return false;
+    rd_kafka_poll_set_consumer(worker->client);
+    if (!(worker->scout = scout_start(settings->kafka, worker->client, settings->group,
+                                      worker->directory, error)))
+        return false;
+    rd_kafka_topic_partition_list_t *topics = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(topics, settings->shard.topic, RD_KAFKA_PARTITION_UA);
+    rd_kafka_resp_err_t code = rd_kafka_subscribe(worker->client, topics);
+    rd_kafka_topic_partition_list_destroy(topics);
+    return !code ||
+           FAIL_USAGE(error, "cannot read %s: %s", settings->shard.topic, rd_kafka_err2str(code));
+}
+
+bool worker_run(const struct worker_settings *settings, struct directory *directory,
+                const atomic_bool *stop, struct error *error)
+{
+    struct worker worker = {.settings = settings,
+                            .directory = directory,
+                            .error = error,
+                            .tidied_ms = clock_steady_ms()};
+    if (join(&worker))
+        while (!*stop && !error->status)
+            take_turn(&worker);
+    LIST_EACH (seat, worker.seats)
+        close_shard(&worker, seat);
+    scout_stop(worker.scout);
+    worker.scout = NULL;
+    if (worker.client) {
+        worker.is_leaving = true;
+        rd_kafka_consumer_close(worker.client);
+        rd_kafka_destroy(worker.client);
+    }
+    free(worker.seats.items);
+    arena_free(&worker.arena);
+    return !error->status;
+}
