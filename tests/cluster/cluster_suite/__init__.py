@@ -1,0 +1,1 @@
+"""A finder, a standby and three workers on a real broker; see docs/scaling.md."""
