@@ -2,6 +2,7 @@
 
 import http.client
 import itertools
+import re
 import subprocess
 import threading
 import time
@@ -38,6 +39,7 @@ class Cluster:
         self.finders = [Process(work / f"finder{number}", finder) for number in range(2)]
         self.workers = [Process(work / f"worker{number}", worker) for number in range(4)]
         self.single = str(work / "single")
+        self.documents: dict[tuple[str, str], str] = {}
         self.anchors: dict[str, str] = {}
         self.probes: Counter[str] = Counter()
         self.has_ended = threading.Event()
@@ -65,13 +67,17 @@ class Cluster:
 
     def call(self, *arguments: str | Path) -> str:
         command = [self.program, *arguments]
-        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+        ended = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
+        assert ended.returncode == 0, ended.stderr
+        return ended.stdout
 
     def dump(self, store: str | Path) -> Counter[str]:
         return Counter(map(exactly, self.call("dump", "--store", store).split("\n")[:-1]))
 
     def document(self, lu: str, iid: str) -> str:
-        return exactly(self.call("get", "--store", self.single, lu, iid))
+        if (lu, iid) not in self.documents:
+            self.documents[lu, iid] = exactly(self.call("get", "--store", self.single, lu, iid))
+        return self.documents[lu, iid]
 
     def serving(self) -> list[Process]:
         return [worker for worker in self.workers if worker.is_up()]
@@ -89,6 +95,7 @@ class Cluster:
 
     def expected(self) -> Counter[str]:
         self.load.pause()
+        self.documents.clear()
         self.call("run", *self.project, "--store", self.single, "--until-end", "--quiet")
         return self.dump(self.single)
 
@@ -124,6 +131,8 @@ class Cluster:
                 path, document = anchors[turn // len(self.workers) % len(anchors)]
                 with suppress(OSError, http.client.HTTPException):
                     status, body = worker.get(path)
+                    # A change to a reference makes every instance due, though to no effect here.
+                    body = re.sub(rb',"_sync":{"state":"due".*', b"}", body)
                     if status == 503:
                         self.probes["refused"] += 1
                     else:

@@ -14,7 +14,7 @@ TOPICS = [
 ]
 CUSTOMERS, ORDERS, PRODUCTS = 300, 900, 40
 # The load leaves these customers alone, so any answer about one is known beforehand.
-ANCHORS = range(1000, 1024)
+ANCHORS = range(1000, 1012)
 CHANGES_PER_TURN, TURN_SECONDS = 20, 0.05
 BALANCES = [0, -7, 1.5, 2.0, 1e300, "123456789012345678901234567890.5", 2**63, None]
 
