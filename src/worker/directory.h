@@ -16,7 +16,7 @@ enum holding {
 struct berth {
     enum holding holding;
     char *owner; /* the URL of another member, or "" if that has none; or NULL */
-    struct sighting sighting;
+    struct horizon horizon;
 };
 
 /* Starts zeroed but for the first two. */

@@ -157,7 +157,8 @@ static bool ask_about_cleanup(struct scout *scout, struct error *error)
         size_t count;
         const rd_kafka_ConfigResource_t *topic = rd_kafka_DescribeConfigs_result_resources(
             rd_kafka_event_DescribeConfigs_result(reply), &count)[0];
-        if (!(code = rd_kafka_ConfigResource_error(topic)) && !note_cleanup(scout->directory, topic))
+        if (!(code = rd_kafka_ConfigResource_error(topic)) &&
+            !note_cleanup(scout->directory, topic))
             code = RD_KAFKA_RESP_ERR__NOENT;
     }
     rd_kafka_event_destroy(reply);
@@ -191,8 +192,8 @@ static void ask_about_topic(struct scout *scout, struct error *error)
     pthread_mutex_lock(&directory->lock);
     for (int index = 0; index < ends->cnt; index++)
         if (!ends->elems[index].err && ends->elems[index].offset >= 0)
-            directory_berth(directory, ends->elems[index].partition)->sighting =
-                (struct sighting){ends->elems[index].offset, asked_ms};
+            directory_berth(directory, ends->elems[index].partition)->horizon =
+                (struct horizon){ends->elems[index].offset, asked_ms};
     pthread_mutex_unlock(&directory->lock);
     rd_kafka_topic_partition_list_destroy(ends);
 }

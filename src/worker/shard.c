@@ -209,24 +209,24 @@ void shard_take(struct shard *shard, rd_kafka_message_t *message)
 
 /* A tombstone that was written after `fresh_ms` stays for the retention, so the shard misses none
  * if it gets to the end again within that time. */
-void shard_observe(struct shard *shard, struct sighting sighting, int64_t retention_ms)
+void shard_observe(struct shard *shard, struct horizon horizon, int64_t retention_ms)
 {
     int64_t now_ms = clock_wall_ms();
-    if (shard->flaw || sighting.wall_ms < shard->opened_ms)
+    if (shard->flaw || horizon.wall_ms < shard->opened_ms)
         return;
     if (now_ms - shard->fresh_ms > retention_ms && shard->partition->last_hash) {
         shard->flaw = "it has been behind for longer than the topic's delete.retention.ms";
         return;
     }
     if (!shard->target.wall_ms)
-        shard->target = sighting;
-    if (sighting.end > shard->partition->end)
-        shard->partition->end = sighting.end;
+        shard->target = horizon;
+    if (horizon.end > shard->partition->end)
+        shard->partition->end = horizon.end;
     if (shard->expects_last || shard_position(shard) < shard->target.end)
         return;
     if (shard->target.wall_ms > shard->fresh_ms)
         shard->fresh_ms = shard->target.wall_ms;
-    shard->target = sighting;
+    shard->target = horizon;
     shard->has_reached_end = true;
     shard->partition->moved |=
         shard->fresh_ms - shard->saved_fresh_ms > retention_ms / SAVES_PER_RETENTION;

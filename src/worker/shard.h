@@ -20,7 +20,7 @@ enum shard_phase {
 };
 
 /* Where a partition ended at some time. */
-struct sighting {
+struct horizon {
     int64_t end, wall_ms;
 };
 
@@ -41,7 +41,7 @@ struct shard {
     size_t held_bytes;
     bool expects_last; /* to be sent again the last message that it applied */
     bool has_reached_end, has_warned;
-    struct sighting target;
+    struct horizon target;
     int64_t opened_ms;
     int64_t fresh_ms, saved_fresh_ms; /* it has all that the partition had at that time */
     struct errand saving;
@@ -61,7 +61,7 @@ int64_t shard_position(const struct shard *shard);
 /* Takes a message, or the news of the partition's end, and destroys it when done. */
 void shard_take(struct shard *shard, rd_kafka_message_t *message);
 /* Tells it what the brokers say, from which it may find that it has a flaw. */
-void shard_observe(struct shard *shard, struct sighting sighting, int64_t retention_ms);
+void shard_observe(struct shard *shard, struct horizon horizon, int64_t retention_ms);
 
 /* The memory that a commit would give back. */
 size_t shard_uncommitted_bytes(const struct shard *shard);

@@ -65,9 +65,9 @@ static const char *const fixed[][2] = {
 static struct seat *seat_of(struct worker *worker, int32_t number)
 {
     while (worker->seats.count <= (size_t)number)
-        LIST_ADD(worker->seats,
-                 (struct seat){.folder = directory_folder_of(worker->directory, (int32_t)worker->seats.count,
-                                                   &worker->arena)});
+        LIST_ADD(worker->seats, (struct seat){.folder = directory_folder_of(
+                                                  worker->directory, (int32_t)worker->seats.count,
+                                                  &worker->arena)});
     return &worker->seats.items[number];
 }
 
@@ -265,15 +265,18 @@ static void work_on(struct worker *worker, struct seat *seat, bool behind)
     struct shard *shard = seat->shard;
     struct directory *directory = worker->directory;
     pthread_mutex_lock(&directory->lock);
-    struct sighting sighting = directory_berth(directory, shard->number)->sighting;
+    struct horizon horizon = directory_berth(directory, shard->number)->horizon;
     int64_t retention_ms = directory->retention_ms;
     bool loses_rows = directory->loses_rows;
     pthread_mutex_unlock(&directory->lock);
     if (loses_rows) {
-        error_set(worker->error, STATUS_USAGE, "topic %s needs cleanup.policy=compact, or a shard that is rebuilt would lack its older rows", directory->topic);
+        error_set(worker->error, STATUS_USAGE,
+                  "topic %s needs cleanup.policy=compact, or a shard that is rebuilt would lack "
+                  "its older rows",
+                  directory->topic);
         return;
     }
-    shard_observe(shard, sighting, retention_ms);
+    shard_observe(shard, horizon, retention_ms);
     if (!shard_work(shard, behind, worker->error))
         return;
     if (shard->flaw) {

@@ -1,6 +1,7 @@
 """What a finder and its workers each spend on a message, for docs/scaling.md."""
 
 import json
+import os
 import re
 import signal
 import time
@@ -48,7 +49,8 @@ def cost_of(role: str, meter: Meter) -> Cost:
     """Waits for its end. What it wrote can be read until it is reaped."""
     while not meter.exited():
         time.sleep(LOOK_EVERY_SECONDS)
-    counts = dict(line.split(": ") for line in Path(f"/proc/{meter.pid}/io").open())
+    lines = Path(f"/proc/{meter.pid}/io").read_text().splitlines()
+    counts = dict(line.split(": ") for line in lines)
     meter.succeed()
     run = meter.run()
     kept = disk_bytes(meter.folders)
@@ -62,7 +64,7 @@ def shards_of(worker: Store) -> Iterator[Path]:
 def tallies_of(worker: Store) -> Tallies:
     tallies = dict.fromkeys(worker.stream.tallies, (0, 0))
     for shard in shards_of(worker):
-        store = replace(worker, folder=shard.parent.relative_to(worker.scratch))
+        store = replace(worker, folder=shard.parent)
         for name, (rows, total) in tallies.items():
             more = store.first_row(f"SELECT count(*), total(CAST(_iid AS INTEGER)) FROM {name}")
             tallies[name] = (rows + more[0], total + int(more[1]))
@@ -81,7 +83,7 @@ def is_idle(meter: Meter) -> bool:
             for _ in range(2):
                 with build_opener(ProxyHandler({})).open(f"{url[0]}/v1/status") as answer:
                     stores = json.load(answer)["stores"]
-                looks.append([store["commits"] for store in stores])
+                looks.append([store["commit"] for store in stores])
                 time.sleep(LOOK_EVERY_SECONDS)
             return len(looks[0]) == PARTITIONS and looks[0] == looks[1]
     return False
@@ -90,7 +92,7 @@ def is_idle(meter: Meter) -> bool:
 def finish_worker(role: str, worker: Store, meter: Meter) -> Cost:
     while not is_idle(meter):
         time.sleep(LOOK_EVERY_SECONDS)
-    meter.process.send_signal(signal.SIGTERM)
+    os.kill(meter.pid, signal.SIGTERM)
     cost = cost_of(role, meter)
     worker.stream.check(role, tallies_of(worker))
     return cost

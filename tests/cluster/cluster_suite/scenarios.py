@@ -101,7 +101,7 @@ def the_comparison_sees_damage(cluster: Cluster) -> None:
     with closing(sqlite3.connect(shard / "store.db", timeout=PATIENCE_SECONDS)) as store, store:
         names = "SELECT '_local_' || id FROM _local WHERE name = 'summary'"
         table = store.execute(names).fetchone()[0]
-        store.execute(f"UPDATE {table} SET c3 = -1 WHERE c0 = (SELECT min(c0) FROM {table})")
+        store.execute(f"UPDATE {table} SET c3 = -1 WHERE c0 = (SELECT max(c0) FROM {table})")
     lines = cluster.difference(expected)
     assert [line[:7] for line in lines] == ["missing", "surplus"], lines
     cluster.load.is_on = True
