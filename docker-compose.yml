@@ -5,6 +5,7 @@
 #   docker compose exec iidfinder iidfinder get --store /var/lib/iidfinder Customer 1
 #   docker compose run --build --rm test           random SQL, compared with the source
 #   docker compose run --build --rm test-replay    captured topics, with no database
+#   docker compose up --build finder worker        captured topics, on a cluster; docs/scaling.md
 #   docker compose --profile '*' down --volumes
 name: iidfinder
 
@@ -157,7 +158,7 @@ services:
 
   load:
     build: {context: ., target: harness}
-    profiles: [replay]
+    profiles: [replay, cluster]
     command: load_capture kafka:19092 staging/shop/capture.jsonl staging/shop/order-moves.jsonl
     depends_on:
       kafka: {condition: service_healthy}
@@ -184,6 +185,49 @@ services:
     depends_on:
       iidfinder-replay: {condition: service_healthy}
 
+  # One publishes and the other stands by. Each replica has a volume of its own.
+  finder:
+    <<: *consumer
+    profiles: [cluster]
+    deploy: {replicas: 2}
+    command: >-
+      run --staging /staging/staging.xml --store /var/lib/iidfinder --brokers kafka:19092
+      --group finders --feed shop.feed --workers --failover
+      --topics "shop.public.customer, shop.public.orders, shop.public.order_line,
+      shop.public.product"
+    volumes:
+      - ./staging/shop:/staging:ro
+    depends_on:
+      load: {condition: service_completed_successfully}
+
+  token:
+    build: {context: ., target: iidfinder}
+    profiles: [cluster]
+    working_dir: /var/lib/iidfinder
+    entrypoint: [sh, -c, "umask 077; test -s token || head -c 24 /dev/urandom | base32 >token"]
+    volumes:
+      - token:/var/lib/iidfinder
+
+  worker:
+    build: {context: ., target: iidfinder}
+    profiles: [cluster]
+    deploy: {replicas: 3}
+    entrypoint:
+      - sh
+      - -c
+      - >-
+        exec iidfinder worker --staging /staging/staging.xml --store /var/lib/iidfinder
+        --brokers kafka:19092 --feed shop.feed --listen 0.0.0.0:8470 --token-file /secret/token
+        --advertise "http://$$(hostname):8470"
+    ports:
+      - 127.0.0.1::8470
+    volumes:
+      - ./staging/shop:/staging:ro
+      - token:/secret:ro
+    depends_on:
+      finder: {condition: service_healthy}
+      token: {condition: service_completed_successfully}
+
 volumes:
   connect:
   kafka:
@@ -192,3 +236,4 @@ volumes:
   store:
   store-mariadb:
   store-replay:
+  token:

@@ -3,6 +3,7 @@
 /* In the order in which the help lists them. */
 #define EACH_COMMAND(X)                                                                            \
     X(run)                                                                                         \
+    X(worker)                                                                                      \
     X(replay)                                                                                      \
     X(load)                                                                                        \
     X(capture)                                                                                     \

@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/config_file.h"
+#include "lint/lint.h"
+#include "staging/role.h"
 
 struct found {
     const struct option *option; /* or NULL */
@@ -155,12 +157,23 @@ bool settings_read(struct settings *settings, const char *command,
            read_flags(settings, command, arguments, arguments + count, error);
 }
 
-struct staging *settings_load_staging(const struct settings *settings, struct error *error)
+struct staging *settings_load_for(const struct settings *settings, enum role role,
+                                  struct error *error)
 {
     struct staging *staging = staging_load(settings->staging, error);
     if (staging)
         config_attach(staging, &settings->readable);
-    return staging;
+    if (!staging || role == ROLE_WHOLE)
+        return staging;
+    struct staging *derived =
+        lint_refuse_for_workers(staging, error) ? role_derive(staging, role, error) : NULL;
+    staging_free(staging);
+    return derived;
+}
+
+struct staging *settings_load_staging(const struct settings *settings, struct error *error)
+{
+    return settings_load_for(settings, settings->workers ? ROLE_FINDER : ROLE_WHOLE, error);
 }
 
 void settings_free(struct settings *settings)

@@ -15,7 +15,7 @@ struct settings {
     struct kafka_settings kafka;
     struct config readable; /* by functions */
     enum log_format log_format;
-    bool json, quiet, log_values, help;
+    bool workers, json, quiet, log_values, help;
     LIST(char *) operands;
 
     const struct option_set *const *sets;
@@ -42,6 +42,9 @@ void settings_free(struct settings *settings);
 
 /* The file that --staging names, with the settings that its functions can read. NULL on failure. */
 struct staging *settings_load_staging(const struct settings *settings, struct error *error);
+/* The same in a given role, whatever --workers says. */
+struct staging *settings_load_for(const struct settings *settings, enum role role,
+                                  struct error *error);
 
 /* The struct that a set fills, or NULL if the command does not take that set. */
 const void *settings_of(const struct settings *settings, const struct option_set *set);

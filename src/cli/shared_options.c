@@ -14,7 +14,9 @@ const struct option_set common_options = {OPTION_SET(
     {"help", NULL, OPTION_SWITCH, SETTING(help), .help = "show this help"})};
 
 const struct option_set staging_options = {OPTION_SET(
-    {"staging", "FILE", OPTION_PATH, SETTING(staging), .help = "the LUs and their tables"})};
+    {"staging", "FILE", OPTION_PATH, SETTING(staging), .help = "the LUs and their tables"},
+    {"workers", NULL, OPTION_SWITCH, SETTING(workers),
+     .help = "its functions run on workers; a finder only extracts"})};
 
 const struct option_set store_options = {
     OPTION_SET({"store", "DIR", OPTION_PATH, SETTING(store), .help = "the store's folder"})};

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/log.h"
+#include "feed/columns.h"
 #include "feed/election.h"
 #include "feed/published.h"
 #include "feed/topic.h"
@@ -27,6 +28,7 @@ struct term {
     struct renderer *renderer;
     int64_t commit; /* the one that was last read */
     struct buffer marks;
+    struct told_columns columns;
 
     /* While the topic is being compared. */
     struct published *published;
@@ -79,6 +81,9 @@ static void add_message(struct term *term, struct feed_message message, bool onl
 /* Inside a read, which a full round ends and begins again. */
 static bool add_marks(struct term *term, bool only_if_different, struct error *error)
 {
+    struct feed_message columns;
+    if (columns_find_news(&term->columns, term->store, &columns))
+        add_message(term, columns, false);
     for (struct slice rest = buffer_slice(&term->marks); rest.size;) {
         if (feed_topic_round_is_full(&term->topic)) {
             if (!end_read_and_send(term, error))
@@ -223,7 +228,7 @@ static void serve_term(struct term *term, struct error *error)
     }
     if (term->topic.is_fenced)
         publisher->complete = publisher->complete_feed = 0;
-    term->marks.size = 0;
+    term->marks.size = term->columns.count = 0;
     feed_topic_close(&term->topic);
 }
 
@@ -269,5 +274,6 @@ void *publisher_main(void *argument)
     election_leave(term.election);
     store_close(term.store);
     buffer_free(&term.marks);
+    buffer_free(&term.columns.value);
     return NULL;
 }

@@ -1,5 +1,6 @@
 #include "base/json_write.h"
 #include "base/key.h"
+#include "feed/columns.h"
 #include "feed/rendering.h"
 #include "store/layout.h"
 
@@ -143,6 +144,8 @@ static bool render_row(struct renderer *renderer, struct subject *subject, struc
     size_t first = source_first_shown(source);
     write_columns(&renderer->value, "row", names + first, subject->row.values + first,
                   subject->width - first);
+    if (renderer->store->staging->role == ROLE_FINDER)
+        columns_write_lacking(&renderer->value, names, &subject->row, subject->width);
     return true;
 }
 

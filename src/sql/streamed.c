@@ -59,6 +59,8 @@ static int connect_table(sqlite3 *handle, void *context, int count, const char *
         if (index < streamed->source->columns.count &&
             streamed->source->columns.items[index].type.kind == TYPE_TEXT)
             buffer_add_text(&sql, " TEXT");
+        if (index < source_first_shown(streamed->source))
+            buffer_add_text(&sql, " HIDDEN");
     }
     buffer_add_byte(&sql, ')');
     int code = sqlite3_declare_vtab(handle, buffer_text(&sql));
@@ -84,11 +86,11 @@ static int disconnect_table(sqlite3_vtab *table)
     return SQLITE_OK;
 }
 
-/* Passes the values of `columns` as arguments, if the query has them all. */
-static bool claim_columns(sqlite3_index_info *plan, const struct columns *columns)
+/* Passes the values of `columns`, from `first` on, as arguments, if the query has them all. */
+static bool claim_columns(sqlite3_index_info *plan, const struct columns *columns, size_t first)
 {
     int chosen[MAX_KEY_COLUMNS];
-    for (size_t index = 0; index < columns->count; index++) {
+    for (size_t index = first; index < columns->count; index++) {
         chosen[index] = -1;
         for (int term = 0; term < plan->nConstraint; term++)
             if (plan->aConstraint[term].usable &&
@@ -99,18 +101,19 @@ static bool claim_columns(sqlite3_index_info *plan, const struct columns *column
         if (chosen[index] < 0)
             return false;
     }
-    for (size_t index = 0; index < columns->count; index++)
-        plan->aConstraintUsage[chosen[index]].argvIndex = (int)index + 1;
-    return true;
+    for (size_t index = first; index < columns->count; index++)
+        plan->aConstraintUsage[chosen[index]].argvIndex = (int)(index - first) + 1;
+    return first < columns->count;
 }
 
 static int choose_access(sqlite3_vtab *table, sqlite3_index_info *plan)
 {
     static const int rows_by_access[] = {[BY_INSTANCE] = 1000, [BY_LINK] = 10, [BY_KEY] = 1};
     const struct streamed *streamed = ((struct virtual_table *)table)->streamed;
-    if (claim_columns(plan, &streamed->source->key))
+    size_t first = streamed->source->is_by_instance;
+    if (claim_columns(plan, &streamed->source->key, first))
         plan->idxNum = BY_KEY;
-    else if (streamed->table && claim_columns(plan, &streamed->table->link))
+    else if (streamed->table && claim_columns(plan, &streamed->table->link, first))
         plan->idxNum = BY_LINK;
     plan->estimatedRows = rows_by_access[plan->idxNum];
     plan->estimatedCost = rows_by_access[plan->idxNum];
@@ -193,6 +196,11 @@ static int start_cursor(sqlite3_vtab_cursor *base, int access, const char *unuse
     cursor->key.size = 0;
     if (by_holdings)
         buffer_add(&cursor->key, scope->iid_key);
+    size_t columns = (size_t)count;
+    if (streamed->source->is_by_instance && count) {
+        buffer_add(&cursor->key, scope->iid_key);
+        columns++;
+    }
     for (int index = 0; index < count; index++) {
         struct value value = db_value(values[index]);
         if (value_is_null(&value) || (value.kind == VALUE_REAL && !__builtin_isfinite(value.real)))
@@ -202,9 +210,9 @@ static int start_cursor(sqlite3_vtab_cursor *base, int access, const char *unuse
     }
     struct slice key = buffer_slice(&cursor->key);
     if (by_holdings) {
-        find_linked_row(cursor, tree_seek(cursor->holdings, key, 1 + (size_t)count));
+        find_linked_row(cursor, tree_seek(cursor->holdings, key, 1 + columns));
     } else {
-        read_found_row(cursor, tree_seek(cursor->rows, key, (size_t)count));
+        read_found_row(cursor, tree_seek(cursor->rows, key, columns));
         if (cursor->row && streamed->table && !is_in_instance(cursor))
             cursor->row = NULL;
     }

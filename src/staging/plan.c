@@ -1,6 +1,7 @@
 #include "staging/plan.h"
 
 #include "base/bits.h"
+#include "staging/role.h"
 
 #include <inttypes.h>
 
@@ -143,6 +144,8 @@ bool plan_make(struct staging *staging, struct error *error)
     LIST_EACH (source, staging->sources)
         if (!arrange_columns(staging, *source, error))
             return false;
+    if (!role_apply(staging, error))
+        return false;
     LIST_EACH (table, staging->tables) {
         plan_link(staging, *table);
         if (!plan_on_delete(staging, *table, error))

@@ -26,6 +26,16 @@ struct staging *staging_load(const char *path, struct error *error)
     return staging;
 }
 
+void source_free_lists(struct source *source)
+{
+    free(source->columns.items);
+    free(source->dropped.items);
+    free(source->tables.items);
+    free(source->references.items);
+    free(source->follows.items);
+    free(source->leads.items);
+}
+
 void staging_free(struct staging *staging)
 {
     if (!staging)
@@ -36,14 +46,8 @@ void staging_free(struct staging *staging)
         free((*table)->routes.items);
         free((*table)->triggers.all.items);
     }
-    LIST_EACH (source, staging->sources) {
-        free((*source)->columns.items);
-        free((*source)->dropped.items);
-        free((*source)->tables.items);
-        free((*source)->references.items);
-        free((*source)->follows.items);
-        free((*source)->leads.items);
-    }
+    LIST_EACH (source, staging->sources)
+        source_free_lists(*source);
     LIST_EACH (route, staging->routes)
         free((*route)->children.items);
     LIST_EACH (lu, staging->lus) {

@@ -73,6 +73,8 @@ struct source {
     const char *topic; /* or NULL */
     bool merges;       /* several upstreams may feed it: by a `*`, or through a switch */
     bool keyless;
+    bool is_by_instance; /* in a shard: its first column is the IID, as text */
+    size_t hidden;       /* in a shard: that column, and those that key="*" made up */
     /* The key comes first, in the order in which rows are stored; then other routed columns. */
     struct column_list columns;
     struct columns key;
@@ -88,8 +90,10 @@ struct source {
 /* Columns before this one are not the source's own. */
 static inline size_t source_first_shown(const struct source *source)
 {
-    return source->keyless ? KEYLESS_COLUMNS : 0;
+    return source->keyless ? KEYLESS_COLUMNS : source->hidden;
 }
+
+void source_free_lists(struct source *source);
 
 /* A source that belongs to no instance, and that every function can read. */
 struct reference {
@@ -193,7 +197,15 @@ struct extension {
     long line;
 };
 
+/* See role.h. */
+enum role {
+    ROLE_WHOLE,
+    ROLE_FINDER, /* in front of workers: of all the work, only extraction */
+    ROLE_SHARD,  /* of a worker: the rest */
+};
+
 struct staging {
+    enum role role;
     struct arena arena;
     const char *path;
     struct slice text; /* needs no other file: the SQL of each function is in it */

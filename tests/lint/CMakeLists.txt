@@ -3,7 +3,7 @@ add_library(lint_support STATIC findings.c)
 target_link_libraries(lint_support PUBLIC test_support)
 target_compile_definitions(lint_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 
-foreach(topic examples fixes output rules samples schema settings waivers)
+foreach(topic examples fixes output rules samples schema settings waivers workers)
     add_plain_test(lint_${topic} ${topic}.c)
     target_link_libraries(test_lint_${topic} PRIVATE lint_support)
 endforeach()

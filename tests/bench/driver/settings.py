@@ -20,6 +20,7 @@ stages (default: all):
   formats   iidfinder, on a fifth of the data in each message format
   rules     iidfinder on the file in commit order, without and with ten patch-level rules
   wide      each command and the C API, on data of other shapes; writes wide.md
+  roles     the CPU and disk of a finder and its workers, for each message; writes roles.md
 
 Each result is checked against the stream's expected.json. results.json, results.md and
 results.svg are written after every run. A stage replaces the earlier runs of the contestants

@@ -17,6 +17,7 @@ from .latency import live_seconds, run_latency
 from .peers import run_peer
 from .restart import restart_seconds
 from .results import Results
+from .roles import roles_stage
 from .rules import run_with_rules
 from .settings import CONTESTANTS, Settings
 from .store import new_store
@@ -166,4 +167,5 @@ STAGES = {
     "formats": formats_stage,
     "rules": rules_stage,
     "wide": wide_stage,
+    "roles": roles_stage,
 }

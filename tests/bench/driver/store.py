@@ -21,10 +21,11 @@ class Store:
     stream: Stream
     scratch: Path
     staging: Path
+    folder: Path = Path("store")
 
     @property
     def database(self) -> Path:
-        return self.scratch / "store" / "store.db"
+        return self.scratch / self.folder / "store.db"
 
     def start(self, command: str, *arguments: Argument) -> Meter:
         """Starts iidfinder with its default settings."""
