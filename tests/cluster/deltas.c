@@ -1,58 +1,28 @@
 /* A feed's messages in orders that compaction and lag can give, applied to a shard's store. */
-#include "worker/deltas.h"
-#include "engine/engine.h"
-#include "staging/role.h"
-
-#undef COUNT_OF
 #include "scenario.h"
+#include "shard_store.h"
+
+#include <string.h>
 
 #define IN(iid, table) "{'lu':'Customer','iid':'" iid "','table':'" table "',"
 
-struct shard_store {
-    struct staging *staging;
-    struct engine *engine;
-    struct deltas *deltas;
-};
-
-static void close_shard(void *resource)
-{
-    struct shard_store *shard = resource;
-    deltas_free(shard->deltas);
-    engine_close(shard->engine);
-    staging_free(shard->staging);
-    free(shard);
-}
-
 static struct shard_store *open_shard(void)
 {
-    struct error error = {0};
-    struct shard_store *shard = memory_new(1, sizeof *shard);
     write_shop_staging();
-    struct staging *project = staging_load("staging.xml", &error);
-    shard->staging = role_derive(project, ROLE_SHARD, &error);
-    staging_free(project);
-    shard->engine = engine_open("store", shard->staging, &engine_defaults, &error);
-    assert_string_equal(error.message, "");
-    shard->deltas = deltas_new(shard->staging, &shard->engine->catalog);
-    return at_test_end(shard, close_shard);
+    return at_test_end(shard_store_open(), shard_store_close);
 }
 
-static struct slice with_double_quotes(const char *text)
+static const char *with_double_quotes(const char *text)
 {
     char *copy = text ? format("%s", text) : NULL;
     for (char *quote = copy; quote && (quote = strchr(quote, '\''));)
         *quote = '"';
-    return slice_of(copy);
+    return copy;
 }
 
 static const char *apply(struct shard_store *shard, const char *key, const char *value)
 {
-    const char *problem = deltas_read(shard->deltas, with_double_quotes(key),
-                                      with_double_quotes(value), shard->engine->batch);
-    struct batch *batch = engine_seal(shard->engine);
-    assert_true(engine_commit(shard->engine, batch, &(struct error){0}));
-    batch_free(batch);
-    return problem;
+    return shard_store_apply(shard, with_double_quotes(key), with_double_quotes(value));
 }
 
 /* `columns` follow the id; NULL is a tombstone. */

@@ -11,11 +11,11 @@ TEST(a_finder_in_front_of_workers_extracts_and_does_not_enrich)
     INSERT("customer", "id:1, kind:'private'");
     REPLAY(WITH_SOURCE, "--workers");
     EXPECT_ROWS("line", "id", "1: 100", "1: 110");
-    expect_no_rows("runs");
+    expect_runs("1", "fn", 0);
     assert_true(has_state("1", "current"));
 
     SYNC(EXIT_DONE, "1", "--mode", "force");
-    expect_no_rows("runs");
+    expect_runs("1", "fn", 0);
     INSERT("customer", "id:2, kind:'business'");
     REPLAY(WITH_SOURCE);
     expect_runs("1", "fn", 1);
