@@ -106,10 +106,8 @@ void passage_note_doubt(struct slots *slots, const struct passage *passage, cons
 
 static bool read_doubt(struct slots *slots, struct slice name, struct passage *passage)
 {
-    struct slice rest = name;
-    for (size_t column = 0; column < slots->source->key.count; column++)
-        key_take(&rest, &slots->arena);
-    struct slice key = {name.data, name.size - rest.size};
+    struct slice key = key_prefix(name, slots->source->key.count);
+    struct slice rest = {name.data + key.size, name.size - key.size};
     bool is_doubt = rest.size && rest.data[0] == doubt_tag[0];
     const struct row *note = is_doubt ? slots_find_aside(slots, key, rest) : NULL;
     if (note)
