@@ -83,6 +83,8 @@ struct shard *shard_open(const struct shard_settings *settings, const char *fold
     }
     struct db *db = &shard->engine->store->db;
     shard->expects_last = shard->partition->last_hash != 0;
+    if (!shard->expects_last)
+        partition_restart(shard->partition);
     /* An empty one can miss no tombstone that was written before now. */
     shard->fresh_ms = shard->saved_fresh_ms =
         shard->expects_last ? db_integer(db, db_query(db, "SELECT fresh_ms FROM _shard", ""))
@@ -192,6 +194,8 @@ void shard_take(struct shard *shard, rd_kafka_message_t *message)
 {
     if (shard->expects_last) {
         check_last(shard, message);
+    } else if (message->offset < shard_position(shard)) {
+        shard->flaw = "the topic was re-created or cut short";
     } else if (message->err) {
         accept_held(shard, message->offset);
         monitor_note_input(shard->monitor, INPUT_IDLE, NULL);

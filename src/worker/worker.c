@@ -20,7 +20,7 @@ struct seat {
     struct shard *shard; /* NULL unless the partition is ours */
     enum holding announced;
     int64_t reported; /* the offset that the group has been told of */
-    bool is_paused;
+    bool is_paused, must_rewind;
 };
 
 struct worker {
@@ -55,7 +55,7 @@ static const char *const fixed[][2] = {
     {"partition.assignment.strategy", "cooperative-sticky"},
     {"isolation.level", "read_committed"},
     {"enable.partition.eof", "true"},
-    {"auto.offset.reset", "error"},
+    {"auto.offset.reset", "earliest"}, /* from which a shard sees that it has a flaw */
     {"enable.auto.offset.store", "false"},
     {"allow.auto.create.topics", "false"},
 };
@@ -112,6 +112,7 @@ static void close_shard(struct worker *worker, struct seat *seat)
     announce(worker, seat, HOLDING_NOT);
     shard_close(seat->shard);
     seat->shard = NULL;
+    seat->must_rewind = false;
 }
 
 static void expect_success(struct worker *worker, rd_kafka_error_t *failure)
@@ -130,17 +131,12 @@ static rd_kafka_topic_partition_list_t *list_of(const struct shard *shard, int64
     return list;
 }
 
-static void rebuild(struct worker *worker, struct seat *seat)
+/* This also drops what has been fetched. It is refused until fetching has begun. */
+static void rewind_partition(struct worker *worker, struct seat *seat)
 {
-    int32_t number = seat->shard->number;
-    if (!open_shard(worker, number, seat->shard->flaw))
-        return;
     rd_kafka_topic_partition_list_t *list = list_of(seat->shard, RD_KAFKA_OFFSET_BEGINNING);
-    /* This also drops what has been fetched, and starts a partition that an error has stopped. */
     expect_success(worker, rd_kafka_seek_partitions(worker->client, list, -1));
-    if (list->elems[0].err)
-        error_set(worker->error, STATUS_FAILED, "%s: cannot go back to the start: %s", seat->folder,
-                  rd_kafka_err2str(list->elems[0].err));
+    seat->must_rewind = list->elems[0].err != RD_KAFKA_RESP_ERR_NO_ERROR;
     rd_kafka_topic_partition_list_destroy(list);
 }
 
@@ -195,20 +191,18 @@ static void tidy(struct worker *worker)
 
 static void take(struct worker *worker, rd_kafka_message_t *message)
 {
-    struct shard *shard =
-        message->rkt && message->partition >= 0 ? seat_of(worker, message->partition)->shard : NULL;
+    const struct seat *seat =
+        message->rkt && message->partition >= 0 ? seat_of(worker, message->partition) : NULL;
+    struct shard *shard = seat && !seat->must_rewind ? seat->shard : NULL;
     rd_kafka_resp_err_t code = message->err;
     if (shard && (!code || code == RD_KAFKA_RESP_ERR__PARTITION_EOF)) {
         shard_take(shard, message);
         return;
     }
-    if (shard && code == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET)
-        shard->flaw = "its offset is not in the topic, which was re-created or cut";
-    else if (code == RD_KAFKA_RESP_ERR__FATAL || code == RD_KAFKA_RESP_ERR__BAD_MSG ||
-             code == RD_KAFKA_RESP_ERR__BAD_COMPRESSION ||
-             code == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED ||
-             code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
-             code == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED)
+    if (code == RD_KAFKA_RESP_ERR__FATAL || code == RD_KAFKA_RESP_ERR__BAD_MSG ||
+        code == RD_KAFKA_RESP_ERR__BAD_COMPRESSION || code == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED ||
+        code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
+        code == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED)
         error_set(worker->error, STATUS_FAILED, "cannot read %s: %s", worker->settings->shard.topic,
                   rd_kafka_message_errstr(message));
     else if (code && code != RD_KAFKA_RESP_ERR__PARTITION_EOF)
@@ -280,9 +274,11 @@ static void work_on(struct worker *worker, struct seat *seat, bool behind)
     if (!shard_work(shard, behind, worker->error))
         return;
     if (shard->flaw) {
-        rebuild(worker, seat);
+        seat->must_rewind = open_shard(worker, shard->number, shard->flaw);
         return;
     }
+    if (seat->must_rewind)
+        rewind_partition(worker, seat);
     announce(worker, seat, shard->phase == SHARD_READY ? HOLDING_READY : HOLDING_BEHIND);
     report_to_kafka(worker, seat);
     worker->has_syncs |= shard_has_work(shard);

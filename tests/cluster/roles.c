@@ -14,7 +14,7 @@ TEST(a_finder_in_front_of_workers_extracts_and_does_not_enrich)
     expect_runs("1", "fn", 0);
     assert_true(has_state("1", "current"));
 
-    SYNC(EXIT_DONE, "1", "--mode", "force");
+    SYNC(EXIT_DONE, "1", "--mode", "force", WITH_SOURCE);
     expect_runs("1", "fn", 0);
     INSERT("customer", "id:2, kind:'business'");
     REPLAY(WITH_SOURCE);

@@ -52,6 +52,9 @@ class Process:
         """Since its last start."""
         return self.log_file.read_bytes()[self.log_start :].decode(errors="replace")
 
+    def forget_log(self) -> None:
+        self.log_start = self.log_file.stat().st_size
+
     def wait_for_log(self, pattern: str) -> re.Match[str]:
         return wait_for(f"{self.log_file} to say {pattern}", lambda: re.search(pattern, self.log()))
 

@@ -126,8 +126,7 @@ def kill_the_finder(cluster: Cluster) -> None:
     leader.start()
 
 
-def restart_alone(cluster: Cluster, worker: Process, pattern: str) -> None:
-    """With no other worker, it gets all the shards that it had."""
+def restart(cluster: Cluster, worker: Process, pattern: str) -> None:
     worker.start()
     worker.wait_for_log(pattern)
     cluster.configure("topic", FEED, FEED_CONFIG)
@@ -141,23 +140,32 @@ def resume_or_rebuild(cluster: Cluster) -> None:
         other.stop()
     cluster.compare()
     worker.stop()
-    restart_alone(cluster, worker, ": resuming")
+    restart(cluster, worker, ": resuming")
     assert "building" not in worker.log(), worker.log()
 
     worker.stop()
     cluster.configure("topic", FEED, FEED_CONFIG | {"delete.retention.ms": "1000"})
     time.sleep(1)
-    restart_alone(cluster, worker, "rebuilding, as it has been behind for longer")
+    restart(cluster, worker, "rebuilding, as it has been behind for longer")
 
+    # One worker is away while the topic is re-created, and another is at work.
+    witness = others.pop()
+    witness.start()
+    worker.stop()
+    cluster.wait_for_shards()
+    witness.forget_log()
     leader, standby = leader_and_standby(cluster)
-    for process in worker, standby, leader:
-        process.stop()
+    standby.stop()
+    leader.stop()
+    anchors, cluster.anchors = cluster.anchors, {}
     cluster.admin.delete_topics([FEED], operation_timeout=30)[FEED].result()
     cluster.create_feed()
     cluster.load.is_on = True
     leader.start()
     leader.wait_for_log("is in line with the store")
-    restart_alone(cluster, worker, "rebuilding, as .*re-created")
+    witness.wait_for_log("rebuilding, as .*re-created")
+    restart(cluster, worker, "rebuilding, as .*re-created")
+    cluster.anchors = anchors
     cluster.load.is_on = True
     for process in standby, *others:
         process.start()
