@@ -11,7 +11,8 @@ struct told_columns {
     struct buffer value;
 };
 
-/* The message that lists every table's columns, unless the workers have been told of them all. */
+/* The message that lists every table's columns, unless the workers have been told of them all.
+ * They serve nothing until they have had one, so it must not be sent during a back-fill. */
 bool columns_find_news(struct told_columns *told, const struct store *store,
                        struct feed_message *message);
 /* Adds the members "partial" and "unknown" to a row's message, where they apply. */

@@ -15,6 +15,7 @@ struct deltas {
     struct json_parser *key_parser, *value_parser;
     struct converter converter;
     struct buffer key, packed;
+    bool has_tables;
     struct value values[MAX_COLUMNS];
 };
 
@@ -38,6 +39,11 @@ void deltas_free(struct deltas *deltas)
     buffer_free(&deltas->key);
     buffer_free(&deltas->packed);
     free(deltas);
+}
+
+bool deltas_have_tables(const struct deltas *deltas)
+{
+    return deltas->has_tables;
 }
 
 static const struct source *source_named_by(const struct staging *staging, const struct json *json)
@@ -110,6 +116,7 @@ static const char *read_tables(struct deltas *deltas, const struct json *tables,
 {
     if (!json_is(tables, JSON_ARRAY))
         return foreign;
+    deltas->has_tables = true;
     JSON_EACH (entry, tables) {
         const struct source *source = source_named_by(deltas->staging, entry);
         if (source && !add_columns(deltas, source, json_get(entry, "columns"), batch, false))

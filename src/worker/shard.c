@@ -51,7 +51,7 @@ static bool start_engine(struct shard *shard, struct error *error)
     if (!(shard->engine = engine))
         return false;
     db_execute(&engine->store->db, "PRAGMA cache_size = -4096;"
-                                   "CREATE TABLE IF NOT EXISTS _shard(fresh_ms INTEGER)");
+                                   "CREATE TABLE IF NOT EXISTS _shard(fresh_ms, is_filled)");
     shard->deltas = deltas_new(engine->staging, &engine->catalog);
     shard->monitor = monitor_open(engine);
     shard->partition =
@@ -64,7 +64,8 @@ static bool start_engine(struct shard *shard, struct error *error)
 static void save_freshness(struct errand *errand, struct store *store)
 {
     struct shard *shard = (struct shard *)((char *)errand - offsetof(struct shard, saving));
-    DB_RUN(&store->db, "REPLACE INTO _shard(rowid, fresh_ms) VALUES (1, ?)", "i", shard->fresh_ms);
+    DB_RUN(&store->db, "REPLACE INTO _shard(rowid, fresh_ms, is_filled) VALUES (1, ?, ?)", "ii",
+           shard->fresh_ms, (int64_t)shard->is_filled);
     shard->saved_fresh_ms = shard->fresh_ms;
 }
 
@@ -83,6 +84,7 @@ struct shard *shard_open(const struct shard_settings *settings, const char *fold
     }
     struct db *db = &shard->engine->store->db;
     shard->expects_last = shard->partition->last_hash != 0;
+    shard->is_filled = db_integer(db, db_query(db, "SELECT is_filled FROM _shard", ""));
     if (!shard->expects_last)
         partition_restart(shard->partition);
     /* An empty one can miss no tombstone that was written before now. */
@@ -170,6 +172,7 @@ static void accept_held(struct shard *shard, int64_t next)
         }
         rd_kafka_message_destroy(*message);
     }
+    shard->is_filled |= deltas_have_tables(shard->deltas);
     batch->messages += (int64_t)shard->held.count;
     shard->held.count = shard->held_bytes = 0;
     if (next > shard_position(shard))
@@ -231,7 +234,11 @@ void shard_observe(struct shard *shard, struct horizon horizon, int64_t retentio
     if (shard->target.wall_ms > shard->fresh_ms)
         shard->fresh_ms = shard->target.wall_ms;
     shard->target = horizon;
-    shard->has_reached_end = true;
+    shard->has_reached_end = shard->is_filled;
+    if (!shard->is_filled && !shard->has_waited)
+        log_write(LEVEL_NOTE, "%s: waiting for a finder with --workers to fill the feed",
+                  shard->folder);
+    shard->has_waited = true;
     shard->partition->moved |=
         shard->fresh_ms - shard->saved_fresh_ms > retention_ms / SAVES_PER_RETENTION;
 }

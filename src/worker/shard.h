@@ -40,7 +40,8 @@ struct shard {
     LIST(rd_kafka_message_t *) held; /* of a transaction that may have more */
     size_t held_bytes;
     bool expects_last; /* to be sent again the last message that it applied */
-    bool has_reached_end, has_warned;
+    bool is_filled;    /* the feed, as far as it has been read, is not still being back-filled */
+    bool has_reached_end, has_warned, has_waited;
     struct horizon target;
     int64_t opened_ms;
     int64_t fresh_ms, saved_fresh_ms; /* it has all that the partition had at that time */

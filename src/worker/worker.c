@@ -12,6 +12,7 @@ enum {
     READ_FOR_MS = 1000,
     LULL_MS = 50,
     MESSAGES_BETWEEN_CLOCKS = 1024,
+    NUDGE_EVERY_BYTES = 8 * MIB,
     TIDY_EVERY_MS = 5000,
 };
 
@@ -32,6 +33,7 @@ struct worker {
     LIST(struct seat) seats; /* by partition */
     bool has_syncs, is_catching_up, is_leaving;
     int64_t tidied_ms;
+    size_t bytes_since_nudge;
     struct arena arena;
 };
 
@@ -210,6 +212,19 @@ static void take(struct worker *worker, rd_kafka_message_t *message)
     rd_kafka_message_destroy(message);
 }
 
+/* librdkafka 2.0 sleeps once its queue has been full, until some request wakes it. */
+static void nudge(struct worker *worker)
+{
+    rd_kafka_topic_partition_list_t *assigned;
+    worker->bytes_since_nudge = 0;
+    if (rd_kafka_assignment(worker->client, &assigned))
+        return;
+    for (int index = 0; index < assigned->cnt; index++)
+        assigned->elems[index].offset = RD_KAFKA_OFFSET_END;
+    rd_kafka_offsets_for_times(worker->client, assigned, 0);
+    rd_kafka_topic_partition_list_destroy(assigned);
+}
+
 static bool has_read_enough(const struct worker *worker, int64_t started_ms)
 {
     size_t bytes = 0;
@@ -228,7 +243,10 @@ static bool read_messages(struct worker *worker)
         rd_kafka_message_t *message = rd_kafka_consumer_poll(worker->client, wait_ms);
         if (!message)
             return false;
+        worker->bytes_since_nudge += message->len;
         take(worker, message);
+        if (worker->bytes_since_nudge >= NUDGE_EVERY_BYTES)
+            nudge(worker);
         wait_ms = worker->is_catching_up ? LULL_MS : 0;
         if ((wait_ms || count % MESSAGES_BETWEEN_CLOCKS == 0) &&
             has_read_enough(worker, started_ms))

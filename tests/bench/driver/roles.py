@@ -4,11 +4,13 @@ import json
 import os
 import re
 import signal
+import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
@@ -16,7 +18,7 @@ from . import stream as streams
 from .broker import Broker, loaded_broker
 from .enriched import WRONG_TOTALS, with_totals
 from .errors import BenchError
-from .meter import Meter, disk_bytes
+from .meter import Meter
 from .report import table
 from .results import Results, machine
 from .settings import Settings
@@ -45,6 +47,13 @@ class Cost:
         ]
 
 
+def database_bytes(path: Path) -> int:
+    """With what is in its log, but not the log's own room."""
+    with closing(sqlite3.connect(path)) as database:
+        query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        return int(database.execute(query).fetchone()[0])
+
+
 def cost_of(role: str, meter: Meter) -> Cost:
     """Waits for its end. What it wrote can be read until it is reaped."""
     while not meter.exited():
@@ -53,7 +62,7 @@ def cost_of(role: str, meter: Meter) -> Cost:
     counts = dict(line.split(": ") for line in lines)
     meter.succeed()
     run = meter.run()
-    kept = disk_bytes(meter.folders)
+    kept = sum(map(database_bytes, meter.folders[0].rglob("store.db")))
     return Cost(role, run.cpu_seconds, kept, int(counts["write_bytes"]), run.memory_bytes)
 
 
@@ -73,6 +82,10 @@ def tallies_of(worker: Store) -> Tallies:
     return tallies
 
 
+def is_current(store: dict[str, Any]) -> bool:
+    return not store["lag"] and not any(unit["sync"]["due"] for unit in store["lus"])
+
+
 def is_idle(meter: Meter) -> bool:
     """Whether it serves every shard, and has read nothing and synced nothing for a while."""
     if meter.exited():
@@ -83,7 +96,7 @@ def is_idle(meter: Meter) -> bool:
             for _ in range(2):
                 with build_opener(ProxyHandler({})).open(f"{url[0]}/v1/status") as answer:
                     stores = json.load(answer)["stores"]
-                looks.append([store["commit"] for store in stores])
+                looks.append([store["commit"] for store in stores if is_current(store)])
                 time.sleep(LOOK_EVERY_SECONDS)
             return len(looks[0]) == PARTITIONS and looks[0] == looks[1]
     return False

@@ -157,15 +157,13 @@ def resume_or_rebuild(cluster: Cluster) -> None:
     leader, standby = leader_and_standby(cluster)
     standby.stop()
     leader.stop()
-    anchors, cluster.anchors = cluster.anchors, {}
     cluster.admin.delete_topics([FEED], operation_timeout=30)[FEED].result()
     cluster.create_feed()
     cluster.load.is_on = True
-    leader.start()
-    leader.wait_for_log("is in line with the store")
     witness.wait_for_log("rebuilding, as .*re-created")
+    witness.wait_for_log("waiting for a finder")
+    leader.start()
     restart(cluster, worker, "rebuilding, as .*re-created")
-    cluster.anchors = anchors
     cluster.load.is_on = True
     for process in standby, *others:
         process.start()
