@@ -82,7 +82,7 @@ static void add_message(struct term *term, struct feed_message message, bool onl
 static bool add_marks(struct term *term, bool only_if_different, struct error *error)
 {
     struct feed_message columns;
-    if (columns_find_news(&term->columns, term->store, &columns))
+    if (!term->published && columns_find_news(&term->columns, term->store, &columns))
         add_message(term, columns, false);
     for (struct slice rest = buffer_slice(&term->marks); rest.size;) {
         if (feed_topic_round_is_full(&term->topic)) {
@@ -209,7 +209,8 @@ static bool bring_into_line(struct term *term, struct error *error)
     if (term->election && !await(term, &publisher->is_caught_up))
         return false;
     publisher->wants_recording = true;
-    if (!await(term, &publisher->is_recording) || !compare(term, error))
+    if (!await(term, &publisher->is_recording) || !compare(term, error) ||
+        !follow_outbox(term, error))
         return false;
     publisher->complete = publisher->complete_feed = feed;
     return true;
