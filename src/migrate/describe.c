@@ -190,7 +190,7 @@ static void describe_source(struct migration *migration, const struct source *so
 static void describe_sources(struct migration *migration, struct buffer *out)
 {
     LIST_EACH (old, migration->old->sources) {
-        int64_t rows = stored_rows(migration, *old);
+        int64_t rows = counts_get(migration->db, COUNT_ROWS, (*old)->id);
         if (migration->new_source[(*old)->id] == NONE && rows)
             buffer_format(out, "drop the stored rows of %s (%" PRId64 ")%s\n", (*old)->pattern,
                           rows, needs_flag(migration, true));
