@@ -88,5 +88,6 @@ def wide_stage(settings: Settings, _: Results) -> None:
             timings += (
                 time_step(settings, shape, index, folder) for index in range(len(shape.steps))
             )
+    settings.results.mkdir(parents=True, exist_ok=True)
     (settings.results / "wide.md").write_text(table := ranking(timings))
     print(table)
