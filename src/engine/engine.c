@@ -1,7 +1,6 @@
 #include "engine/engine.h"
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "decode/dead_letter.h"
 #include "decode/decoder.h"
 #include "engine/erased_letters.h"
@@ -58,10 +57,6 @@ static bool start(struct engine *engine, struct error *error)
     engine->batch = batch_new(staging->sources.count);
     engine->batch->letters_before = counts_get(&store->db, COUNT_LETTER_IDS, 0);
     engine->finder = finder_new(store, syncer_interest(engine->syncer));
-    /* An erasure may have been cut short. */
-    struct error traces = {0};
-    if (!erasures_scrub(&store->db, &traces) && traces.busy)
-        log_write(LEVEL_WARNING, "an erasure has yet to finish: %s", traces.message);
     engine->chores = chores_open(store, engine->finder, settings->expire_orphans_ms);
     return db_ok(&store->db, error);
 }

@@ -3,6 +3,7 @@
 #include "engine/engine.h"
 #include "engine/erased_letters.h"
 #include "finder/eraser.h"
+#include "store/scrub.h"
 
 #include <inttypes.h>
 
@@ -49,7 +50,7 @@ static bool erase(struct task *task, struct engine *engine)
 
 static bool scrub(struct task *task, struct engine *engine)
 {
-    erasures_scrub(&engine->store->db, &task->error);
+    scrub_if_requested(&engine->store->db, &task->error);
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/iid.h"
 #include "base/key.h"
+#include "store/scrub.h"
 
 #include <ctype.h>
 
@@ -121,7 +122,7 @@ int64_t erasures_begin(struct erasures *erasures, const struct lu *lu, struct wi
                now_ms);
         erasures_set(erasures, iid, erasure = sqlite3_last_insert_rowid(erasures->db->handle));
     }
-    DB_RUN(erasures->db, "UPDATE _erasure SET scrubbed = false WHERE id = ?", "i", erasure);
+    scrub_request(erasures->db);
     db_execute(erasures->db, "PRAGMA secure_delete = FAST");
     return erasure;
 }
@@ -129,32 +130,7 @@ int64_t erasures_begin(struct erasures *erasures, const struct lu *lu, struct wi
 void erasures_lift(struct erasures *erasures, int64_t erasure)
 {
     DB_RUN(erasures->db, "DELETE FROM _erased WHERE erasure = ?", "i", erasure);
-    DB_RUN(erasures->db, "DELETE FROM _erasure WHERE id = ? AND scrubbed", "i", erasure);
+    DB_RUN(erasures->db, "DELETE FROM _erasure WHERE id = ?", "i", erasure);
     erasures_load(erasures);
 }
 
-/* Earlier versions of a row may lie in any free space, so nothing short of a rewrite is sure. */
-bool erasures_scrub(struct db *db, struct error *error)
-{
-    enum {
-        NOT_YET,
-        DONE,
-        REWRITTEN, /* but the log may still hold old pages */
-    };
-    static const char with_state[] = "SELECT 1 FROM _erasure WHERE scrubbed = ?";
-    if (db_integer(db, db_query(db, with_state, "i", (int64_t)NOT_YET))) {
-        db_execute(db, "PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY");
-        DB_RUN(db, "UPDATE _erasure SET scrubbed = ? WHERE scrubbed = ?", "ii", (int64_t)REWRITTEN,
-               (int64_t)NOT_YET);
-    }
-    if (!db_integer(db, db_query(db, with_state, "i", (int64_t)REWRITTEN)))
-        return db_ok(db, error);
-    error->busy = db_integer(db, db_query(db, "PRAGMA wal_checkpoint(TRUNCATE)", ""));
-    if (error->busy)
-        return FAIL(error,
-                    "the rows are erased, but %s still has traces of them, as another program is "
-                    "in the middle of reading it; end that read, and run the same command again",
-                    db->path);
-    DB_RUN(db, "UPDATE _erasure SET scrubbed = ?1 WHERE scrubbed != ?1", "i", (int64_t)DONE);
-    return db_ok(db, error);
-}

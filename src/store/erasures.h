@@ -47,6 +47,3 @@ int64_t erasures_begin(struct erasures *erasures, const struct lu *lu, struct wi
                        int64_t now_ms);
 void erasures_lift(struct erasures *erasures, int64_t erasure);
 
-/* Rewrites the store's files if an erasure has left traces there. Call it outside a transaction.
- * False, with `error->busy` if that is why, while a reader keeps old pages in use. */
-bool erasures_scrub(struct db *db, struct error *error);

@@ -30,7 +30,7 @@ static const char bookkeeping[] =
     "CREATE TABLE _outbox(id INTEGER PRIMARY KEY AUTOINCREMENT, marks BLOB);"
     "CREATE TABLE _feed(meaning INTEGER, complete INTEGER, epoch INTEGER);"
     "INSERT INTO _feed VALUES (0, 0, 0);"
-    "CREATE TABLE _erasure(id INTEGER PRIMARY KEY, lu TEXT, at_ms INTEGER, scrubbed INTEGER);"
+    "CREATE TABLE _erasure(id INTEGER PRIMARY KEY, lu TEXT, at_ms INTEGER);"
     "CREATE TABLE _erased(mark BLOB PRIMARY KEY, erasure INTEGER) WITHOUT ROWID;"
     "CREATE TABLE _aside(source INTEGER, key BLOB, at_ms INTEGER, row BLOB,"
     " PRIMARY KEY(source, key));"

@@ -15,7 +15,7 @@ bool scrub_if_requested(struct db *db, struct error *error)
         error->busy = true;
         return FAIL(error,
                     "%s: a reader has an old transaction open, so the files still hold what was "
-                    "erased; end it, and run `iidfinder migrate` again",
+                    "erased; end it, and run the same command again",
                     db->path);
     }
     db_execute(db, "DROP TABLE _scrub");
