@@ -1,30 +1,11 @@
-#include "finder/routing.h"
-
 #include "base/iid.h"
 #include "base/key.h"
-#include "store/condition.h"
+#include "finder/routes.h"
 #include "store/layout.h"
-#include "store/linked.h"
 
 enum {
     MAX_PENDING_BYTES = 12 * MIB,
     COUNTS_AT_ONCE = 2048, /* written while the pages just read are still in the cache */
-};
-
-struct table_work {
-    /* By link, then key if the link has entries. The payload is 1 for a row that came to that link
-     * or -1 for one that went, then its value for each owned route; or 0 and any description. */
-    struct sorter notes;
-    struct tree *links, *waiting;
-    struct condition *where;
-    struct linked *linked;
-    size_t linked_width;
-    int64_t members, filtered, instances; /* to add to the counts */
-};
-
-struct route_work {
-    struct sorter sums; /* by value and IID; the payload is the amount to add */
-    struct tree *forward, *backward;
 };
 
 /* An instance that has gained (1) or lost (-1) a value. */
@@ -35,15 +16,6 @@ struct turn {
 
 struct turns {
     LIST(struct turn) all;
-};
-
-struct routing {
-    struct store *store;
-    struct table_work *tables;
-    struct route_work *routes;
-    struct effects effects;
-    struct arena arena;
-    struct buffer key, payload, text, iid;
 };
 
 static struct tree *open_tree(struct routing *routing, struct tree_shape shape)
@@ -112,7 +84,7 @@ void routing_free(struct routing *routing)
     free(routing);
 }
 
-/* ---- Noting changed rows ---- */
+/* ---- Sums ---- */
 
 static void add_signed(struct sorter *sorter, struct slice key, int sign)
 {
@@ -133,127 +105,6 @@ static int64_t take_sum(const struct sorter *sorter, size_t *index)
     while (++*index < sorter->entries.count && slice_equal(sorter_key(sorter, *index), key))
         sum += sign_at(sorter, *index);
     return sum;
-}
-
-static bool same_columns(const struct value *left, const struct value *right,
-                         const struct columns *columns)
-{
-    for (size_t index = 0; index < columns->count; index++)
-        if (!value_equal(&left[columns->at[index]], &right[columns->at[index]]))
-            return false;
-    return true;
-}
-
-static bool routes_alike(const struct table *table, const struct value *left,
-                         const struct value *right)
-{
-    LIST_EACH (route, table->routes)
-        if (!same_columns(left, right, &(*route)->columns))
-            return false;
-    return same_columns(left, right, &table->link);
-}
-
-static bool rows_alike(const struct value *left, const struct value *right, size_t width)
-{
-    if (!left || !right)
-        return left == right;
-    for (size_t column = 0; column < width; column++)
-        if (!value_equal(&left[column], &right[column]))
-            return false;
-    return true;
-}
-
-/* Appends the row's value for each route that the table owns; an empty one for NULL. */
-static void pack_route_values(struct routing *routing, struct buffer *out,
-                              const struct table *table, const struct value *row)
-{
-    LIST_EACH (route, table->routes) {
-        routing->text.size = 0;
-        key_add_columns(&routing->text, row, (*route)->columns.at, (*route)->columns.count);
-        buffer_add_sized(out, buffer_slice(&routing->text));
-    }
-}
-
-/* Makes the key of a note, and starts its payload. False if the row's link leads nowhere. */
-static bool start_note(struct routing *routing, const struct table *table, struct slice key,
-                       const struct value *row, int sign)
-{
-    routing->key.size = routing->payload.size = 0;
-    if (!row || !key_add_columns(&routing->key, row, table->link.at, table->link.count))
-        return false;
-    if (table->indexed)
-        buffer_add(&routing->key, key);
-    buffer_add_byte(&routing->payload, (unsigned)sign);
-    return true;
-}
-
-static void end_note(struct routing *routing, const struct table *table)
-{
-    sorter_add(&routing->tables[table->id].notes, buffer_slice(&routing->key),
-               buffer_slice(&routing->payload));
-}
-
-static void note_move(struct routing *routing, const struct table *table, struct slice key,
-                      const struct value *row, int sign)
-{
-    if (!start_note(routing, table, key, row, sign))
-        return;
-    pack_route_values(routing, &routing->payload, table, row);
-    end_note(routing, table);
-}
-
-static void note_change(struct routing *routing, const struct table *table, struct slice key,
-                        const struct value *before, const struct value *after)
-{
-    if (before && after && !same_columns(before, after, &table->link)) {
-        note_change(routing, table, key, before, NULL);
-        before = NULL;
-    }
-    if (!start_note(routing, table, key, after ? after : before, 0))
-        return;
-    if (effects_want_rows(&routing->effects, table))
-        effects_describe_row(&routing->effects, &routing->payload, table, before, after);
-    end_note(routing, table);
-}
-
-static bool is_filtered(const struct routing *routing, const struct table *table,
-                        const struct value *row)
-{
-    struct condition *where = routing->tables[table->id].where;
-    return where && row && !condition_holds(where, &routing->store->catalog, row);
-}
-
-static void note_for_table(struct routing *routing, const struct table *table, struct slice key,
-                           const struct value *before, const struct value *after)
-{
-    if (is_filtered(routing, table, before)) {
-        routing->tables[table->id].filtered--;
-        before = NULL;
-    }
-    if (is_filtered(routing, table, after)) {
-        routing->tables[table->id].filtered++;
-        after = NULL;
-    }
-    bool moves = !before || !after || !routes_alike(table, before, after);
-    if (moves) {
-        note_move(routing, table, key, before, -1);
-        note_move(routing, table, key, after, 1);
-    }
-    bool wanted = moves ? effects_want_rows(&routing->effects, table)
-                        : effects_want_table(&routing->effects, table);
-    if (wanted && !rows_alike(before, after, store_width(routing->store, table->source)))
-        note_change(routing, table, key, before, after);
-}
-
-void routing_note(struct routing *routing, const struct source *source, struct slice key,
-                  const struct value *before, const struct value *after)
-{
-    size_t width = store_width(routing->store, source);
-    LIST_EACH (table, source->tables)
-        note_for_table(routing, *table, key, before, after);
-    LIST_EACH (reference, source->references)
-        if (!rows_alike(before, after, width))
-            effects_add_reference(&routing->effects, *reference, key);
 }
 
 bool routing_is_full(const struct routing *routing, const struct source *source)
@@ -279,63 +130,12 @@ static void pass_down(struct routing *routing, const struct table *table, struct
     }
 }
 
-/* ---- Orphans ---- */
-
-static void put_waiting(struct routing *routing, const struct table *table, struct slice link,
-                        int64_t rows, int64_t latest_ms, int64_t since_ms)
-{
-    struct value values[MAX_KEY_COLUMNS + WAITING_SINCE_MS];
-    struct value *next = values;
-    while (link.size)
-        *next++ = key_take(&link, &routing->arena);
-    next[WAITING_ROWS] = value_of_integer(rows);
-    next[WAITING_LATEST_MS] = value_of_integer(latest_ms);
-    tree_put(routing->tables[table->id].waiting, values, value_of_integer(since_ms));
-}
-
-static int64_t waiting_field(const struct routing *routing, const struct table *table,
-                             enum waiting_column column)
-{
-    return tree_value(routing->tables[table->id].waiting, table->link.count + column).integer;
-}
-
-static void add_waiting(struct routing *routing, const struct table *table, struct slice link,
-                        int64_t gained)
-{
-    struct tree *waiting = routing->tables[table->id].waiting;
-    int64_t now_ms = routing->store->now_ms;
-    if (!tree_seek(waiting, link, table->link.count))
-        put_waiting(routing, table, link, gained, now_ms, now_ms);
-    else if (waiting_field(routing, table, WAITING_ROWS) + gained == 0)
-        tree_delete(waiting, link);
-    else
-        put_waiting(routing, table, link, waiting_field(routing, table, WAITING_ROWS) + gained,
-                    gained > 0 ? now_ms : waiting_field(routing, table, WAITING_LATEST_MS),
-                    waiting_field(routing, table, WAITING_SINCE_MS));
-}
-
 bool routing_has_route(struct routing *routing, const struct table *table, struct slice link)
 {
     struct tree *route = routing->routes[table->route->id].forward;
     bool found = tree_seek(route, link, table->link.count);
     tree_finish(route);
     return found;
-}
-
-int64_t routing_last_wanted_ms(struct routing *routing, const struct table *table,
-                               const struct value *row)
-{
-    routing->key.size = 0;
-    if (is_filtered(routing, table, row) ||
-        !key_add_columns(&routing->key, row, table->link.at, table->link.count))
-        return 0;
-    struct tree *waiting = routing->tables[table->id].waiting;
-    int64_t wanted_ms =
-        waiting && tree_seek(waiting, buffer_slice(&routing->key), table->link.count)
-            ? waiting_field(routing, table, WAITING_LATEST_MS)
-            : INT64_MAX;
-    tree_finish(waiting);
-    return wanted_ms;
 }
 
 /* ---- Step 1: changed rows meet the routes as they were ---- */
@@ -381,7 +181,7 @@ static void route_notes(struct routing *routing, const struct table *table)
             if (gained >= 0)
                 effects_add_orphans(&routing->effects, table, link);
             if (gained != 0)
-                add_waiting(routing, table, link, gained);
+                waiting_add(routing, table, link, gained);
             continue;
         }
         work->members += gained;
@@ -460,7 +260,7 @@ static void turn_rows(struct routing *routing, const struct table *table, struct
     int64_t visited = 0;
     for (; row && visits_all; row = linked_next(rows), visited++) {
         routing->payload.size = 0;
-        pack_route_values(routing, &routing->payload, table, row->values);
+        notes_pack_route_values(routing, &routing->payload, table, row->values);
         LIST_EACH (turn, turns->all) {
             pass_down(routing, table, buffer_slice(&routing->payload), *turn);
             if (effects_want_rows(&routing->effects, table))
@@ -472,7 +272,7 @@ static void turn_rows(struct routing *routing, const struct table *table, struct
     if (visited && membership > 0)
         tree_delete(routing->tables[table->id].waiting, value);
     else if (visited && membership < 0)
-        put_waiting(routing, table, value, visited, routing->store->now_ms, routing->store->now_ms);
+        waiting_begin(routing, table, value, visited);
 }
 
 /* Whether the value has an entry for an instance that is not among those that lose it. The route
