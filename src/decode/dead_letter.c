@@ -153,6 +153,7 @@ void dead_letter_add(struct batch *batch, const struct staging *staging, struct 
         letter.headers = kept_headers(&censor, record, arena);
     }
     letter.damaged = record->damage || censor.guessed || (record->value.data && !letter.value.data);
+    letter.place = record->partition ? record->offset : record->line;
     letter.digest = hash_chain(hash_bytes(slice_of(letter.origin)), record_hash(record));
     LIST_ADD(batch->dead_letters, letter);
     json_parser_free(censor.parser);

@@ -67,10 +67,11 @@ static bool save_dead_letter(struct db *db, int64_t id, const struct dead_letter
 {
     DB_RUN(db,
            "INSERT OR IGNORE INTO _dead_letter VALUES"
-           " (?, ?, ?, ?, nullif(?, -1), nullif(?, -1), ?, ?, ?, ?, ?, ?)",
-           "itttiiiibibb", id, letter->origin, letter->reason, letter->topic,
-           (int64_t)letter->partition, letter->offset, now_ms, (int64_t)letter->digest,
-           letter->headers, (int64_t)letter->damaged, letter->key, letter->value);
+           " (?, ?, ?, ?, nullif(?, -1), nullif(?, -1), ?, ?, ?, ?, ?, ?, ?)",
+           "itttiiiiibibb", id, letter->origin, letter->reason, letter->topic,
+           (int64_t)letter->partition, letter->offset, now_ms, letter->place,
+           (int64_t)letter->digest, letter->headers, (int64_t)letter->damaged, letter->key,
+           letter->value);
     return sqlite3_changes(db->handle) > 0;
 }
 

@@ -10,6 +10,12 @@ static void pack_moment(struct buffer *out, const struct moment *moment)
     buffer_add_signed(out, moment->commit);
 }
 
+static struct slice pack_ending(struct buffer *out, const struct past *past)
+{
+    pack_moment(out, &past->ending);
+    return past->ended ? buffer_slice(out) : (struct slice){0};
+}
+
 static struct moment unpack_moment(struct slice packed)
 {
     struct moment moment;
@@ -42,25 +48,24 @@ void past_add(struct store *store, struct past *past)
 {
     struct buffer row = {0};
     struct buffer replaced = {0};
+    struct buffer ending = {0};
     row_pack(&row, &past->row, 0, store_width(store, past->source));
     pack_moment(&replaced, &past->replaced);
-    DB_RUN(&store->db, "INSERT INTO _past VALUES (NULL, ?, ?, ?, ?, NULL, ?, ?)", "iibbib",
+    DB_RUN(&store->db, "INSERT INTO _past VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", "iibbbib",
            (int64_t)past->kind, (int64_t)past->source->id, past->key, buffer_slice(&replaced),
-           store->now_ms, buffer_slice(&row));
+           pack_ending(&ending, past), store->now_ms, buffer_slice(&row));
     past->id = sqlite3_last_insert_rowid(store->db.handle);
     buffer_free(&row);
     buffer_free(&replaced);
-    if (past->ended)
-        past_set_ending(store, past);
+    buffer_free(&ending);
     add_links(store, past);
 }
 
 void past_set_ending(struct store *store, const struct past *past)
 {
     struct buffer ending = {0};
-    pack_moment(&ending, &past->ending);
-    DB_RUN(&store->db, "UPDATE _past SET ending = ? WHERE id = ?", "bi",
-           past->ended ? buffer_slice(&ending) : (struct slice){0}, past->id);
+    DB_RUN(&store->db, "UPDATE _past SET ending = ? WHERE id = ?", "bi", pack_ending(&ending, past),
+           past->id);
     buffer_free(&ending);
 }
 

@@ -297,7 +297,7 @@ SHAPES = [
                 3,
             ),
             command("status", 0),
-            command("dead-letters list", 100),
+            command("dead-letters list", MILLION),
             command("dead-letters retry --all", MILLION, 3),
             command("dead-letters drop --all", MILLION),
         ],
