@@ -46,7 +46,7 @@ TEST(running_consumer_reads_a_partition_again_and_no_row_changes)
     long messages = 6;
     for (int offset = 3; offset >= 0; offset--) {
         const char *plan =
-            RESET(EXIT_DONE, "--brokers", brokers, format("--to=%d", offset), ORDERS ":0").output;
+            RESET(EXIT_DONE, "--brokers", brokers, format("--to=%d", offset), (ORDERS ":0")).output;
         expect_text(plan,
                     format(ORDERS "[0]: read offsets %d to 3 again for Customer.orders\n", offset));
         messages += 4 - offset;
@@ -70,7 +70,7 @@ TEST(skip_needs_the_flag_and_marks_the_history)
                 ORDERS "[0]: skip offsets 4 to 5\n");
     expect_whole_history();
     expect_contains(
-        RESET(EXIT_DONE, "--brokers", brokers, "--to=5", ORDERS ":0", "--accept-gap").errors,
+        RESET(EXIT_DONE, "--brokers", brokers, "--to=5", (ORDERS ":0"), "--accept-gap").errors,
         "iidfinder sweep");
     RUN_TO_END(EXIT_DONE, brokers);
     EXPECT_ROWS("orders", "id", "1: 10", "1: 11", "1: 14");
@@ -85,7 +85,7 @@ TEST(running_consumer_can_be_moved_past_what_has_yet_to_come)
     const char *brokers = consume_history();
     process *consumer = START_IIDFINDER("replay", ON_STORE, "-");
     WAIT_UNTIL(access("store/control", F_OK) == 0);
-    RESET(EXIT_DONE, "--to=5", ORDERS ":0", "--accept-gap");
+    RESET(EXIT_DONE, "--to=5", (ORDERS ":0"), "--accept-gap");
     expect_exit(process_finish(consumer), EXIT_DONE);
     INSERT("orders", "id:13, customer_id:1");
     INSERT("orders", "id:14, customer_id:1");
@@ -99,8 +99,8 @@ TEST(wrong_places_are_refused)
     const char *brokers = consume_history();
     expect_contains(RESET(EXIT_USAGE, "--brokers", brokers, "--to=9", ORDERS).errors,
                     "from 0 to 4");
-    expect_contains(RESET(EXIT_USAGE, "--to=0", ORDERS ":7").errors, ORDERS ":7");
-    expect_contains(RESET(EXIT_USAGE, "--to=0", ORDERS ":x").errors, "TOPIC:PARTITION");
+    expect_contains(RESET(EXIT_USAGE, "--to=0", (ORDERS ":7")).errors, (ORDERS ":7"));
+    expect_contains(RESET(EXIT_USAGE, "--to=0", (ORDERS ":x")).errors, "TOPIC:PARTITION");
     expect_contains(RESET(EXIT_USAGE, "--to=0", "--table=ordres").errors, "orders");
     expect_contains(RESET(EXIT_USAGE, "--to=yesterday", ORDERS).errors, "earliest");
     expect_contains(RESET(EXIT_USAGE, "--to=2026-03-01", ORDERS).errors, "--brokers");

@@ -118,7 +118,7 @@ TEST(snapshot_that_a_gap_may_have_cut_is_not_believed)
     send_snapshot("customer", 2, 0, "first", 500);
     take_sent();
     IIDFINDER(EXIT_DONE, "offsets", "reset", "--store=store", "--to=4", "--accept-gap",
-              CUSTOMERS ":0");
+              (CUSTOMERS ":0"));
     send_snapshot("customer", 4, 0, "last", 500);
     replay();
     expect_contains(SWEEP_REPLAYED(EXIT_FAILED).errors, "since this gap");
