@@ -2,9 +2,11 @@
 
 #include "base/bounds.h"
 
+#include <algorithm>
 #include <charconv>
 #include <limits>
 #include <simdjson.h>
+#include <utility>
 #include <vector>
 
 using simdjson::error_code;
@@ -14,13 +16,17 @@ namespace ondemand = simdjson::ondemand;
 struct json_parser {
     ondemand::parser parser;
     std::vector<char> padded;
-    std::vector<json> nodes;
+    json *nodes = nullptr; /* a vector would copy and clear it all, each time that it grew */
     size_t count = 0, capacity = 0;
     const char *next_escape = nullptr; /* there is always one, after the text */
 };
 
 namespace
 {
+
+const char too_deep[] = "the JSON is nested over the limit of 256 levels";
+const char too_many[] = "the JSON is over the limit of 10,000,000 values";
+static_assert(MAX_JSON_DEPTH == 256 && MAX_JSON_VALUES == 10000000, "as the messages say");
 
 bool is_space(char character)
 {
@@ -109,11 +115,23 @@ error_code add_container(json_parser *self, ondemand::value value, const char *s
     return SUCCESS;
 }
 
+error_code add_room(json_parser *self)
+{
+    if (self->capacity == MAX_JSON_VALUES)
+        return simdjson::CAPACITY;
+    self->capacity = std::min<size_t>(self->capacity + self->capacity / 2 + 64, MAX_JSON_VALUES);
+    void *nodes = realloc(self->nodes, self->capacity * sizeof(json));
+    if (!nodes)
+        return simdjson::MEMALLOC;
+    self->nodes = static_cast<json *>(nodes);
+    return SUCCESS;
+}
+
 simdjson_inline error_code add_value(json_parser *self, ondemand::value &value, slice name,
                                      int depth)
 {
     if (self->count == self->capacity)
-        self->nodes.resize(self->capacity += self->capacity / 2 + 64);
+        SIMDJSON_TRY(add_room(self));
     json &node = self->nodes[self->count++];
     node.name = name;
     node.span = 1;
@@ -149,7 +167,7 @@ error_code add_document(json_parser *self, slice text)
         self->padded.resize(size + simdjson::SIMDJSON_PADDING);
     char *padded = self->padded.data();
     padded[0] = '[';
-    memcpy(mempcpy(padded + 1, text.data, text.size), closing, sizeof closing);
+    memcpy(std::copy_n(text.data, text.size, padded + 1), closing, sizeof closing);
     padded[size] = '\\';
     self->next_escape = padded;
     self->count = 0;
@@ -196,6 +214,8 @@ json_parser *json_parser_new(void)
 
 void json_parser_free(json_parser *parser)
 {
+    if (parser)
+        free(parser->nodes);
     delete parser;
 }
 
@@ -203,11 +223,22 @@ const json *json_parse(json_parser *parser, slice text, const char **problem)
 {
     error_code error = add_document(parser, text);
     if (error == SUCCESS)
-        return parser->nodes.data();
+        return parser->nodes;
     if (error == simdjson::MEMALLOC)
-        abort();
-    *problem = simdjson::error_message(error);
+        throw std::bad_alloc();        /* which aborts with a reason, as a vector's failure does */
+    if (error == simdjson::CAPACITY) { /* another parser is about to try the same text */
+        free(std::exchange(parser->nodes, nullptr));
+        parser->capacity = 0;
+    }
+    *problem = error == simdjson::DEPTH_ERROR ? too_deep
+               : error == simdjson::CAPACITY  ? too_many
+                                              : simdjson::error_message(error);
     return nullptr;
+}
+
+bool json_is_over_limit(const char *problem)
+{
+    return problem == too_deep || problem == too_many;
 }
 
 slice json_format_real(char text[REAL_TEXT_BYTES], double real, bool is_single)

@@ -38,6 +38,8 @@ void json_parser_free(struct json_parser *parser);
  * A top-level object named "schema" gets its text but no nodes inside it: Kafka Connect repeats
  * one in every message, and it is worth reading only once. */
 const struct json *json_parse(struct json_parser *parser, struct slice text, const char **problem);
+/* Whether that problem is one of size, in text that may well be JSON. */
+bool json_is_over_limit(const char *problem);
 /* As "%g" does, with enough digits to read back the same, but several times faster. */
 struct slice json_format_real(char text[REAL_TEXT_BYTES], double real, bool is_single);
 /* Whether a JSON string can hold these bytes. */

@@ -3,9 +3,19 @@
 #include "base/base64.h"
 #include "base/number.h"
 
-static bool needs_escape(char character)
+enum {
+    DELETE = 0x7f,
+    BEFORE_CONTROL = 0xc2, /* in UTF-8, before 0x80 to 0x9f */
+};
+
+/* JSON allows the controls past ASCII, but they would steer a terminal. */
+static bool needs_escape(struct slice text, size_t at)
 {
-    return (unsigned char)character < ' ' || character == '"' || character == '\\';
+    unsigned char byte = (unsigned char)text.data[at];
+    if (byte < DELETE)
+        return byte < ' ' || byte == '"' || byte == '\\';
+    return byte == DELETE ||
+           (byte == BEFORE_CONTROL && at + 1 < text.size && (text.data[at + 1] & 0xe0) == 0x80);
 }
 
 void json_write_string(struct buffer *out, struct slice text)
@@ -13,17 +23,17 @@ void json_write_string(struct buffer *out, struct slice text)
     buffer_add_byte(out, '"');
     while (text.size) {
         size_t plain = 0;
-        while (plain < text.size && !needs_escape(text.data[plain]))
+        while (plain < text.size && !needs_escape(text, plain))
             plain++;
         buffer_add(out, take_bytes(&text, plain));
         if (text.size == 0)
             break;
         unsigned byte = take_byte(&text);
-        if (byte >= ' ' || byte == '\n') {
+        if (byte == '"' || byte == '\\' || byte == '\n') {
             buffer_add_byte(out, '\\');
             buffer_add_byte(out, byte == '\n' ? 'n' : byte);
         } else {
-            buffer_format(out, "\\u%04x", byte);
+            buffer_format(out, "\\u%04x", byte == BEFORE_CONTROL ? take_byte(&text) : byte);
         }
     }
     buffer_add_byte(out, '"');

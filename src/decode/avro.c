@@ -12,7 +12,6 @@ enum {
     /* Nulls and records take no bytes, so the size of a datum does not bound its nodes. */
     NODES_PER_BYTE = 4,
     FREE_NODES = 4 * MAX_COLUMNS,
-    MAX_NODES = 4 * MIB,
     SHORT_TEXT_BYTES = 64,
 };
 
@@ -341,7 +340,7 @@ const struct json *avro_read(struct avro_reader *reader, const struct avro_type 
     reader->at = reader->copied = (const unsigned char *)datum.data;
     reader->end = reader->at + datum.size;
     size_t max_nodes = FREE_NODES + NODES_PER_BYTE * datum.size;
-    reader->max_nodes = max_nodes < MAX_NODES ? max_nodes : MAX_NODES;
+    reader->max_nodes = max_nodes < MAX_AVRO_VALUES ? max_nodes : MAX_AVRO_VALUES;
     /* Confluent's serializers write no length before a message that is only bytes. */
     struct avro_type whole;
     if (type->kind == AVRO_BYTES) {

@@ -90,19 +90,23 @@ static const char *read_rows(const struct json *message, struct event *event)
         return no_rows;
     const struct json *olds = event->kind == EVENT_UPDATE ? json_get(message, "old") : NULL;
     const struct json *old = json_is(olds, JSON_ARRAY) && olds->span > 1 ? olds + 1 : NULL;
-    struct columns_read columns = read_types(json_get_object(message, "mysqlType"), event->arena);
+    const struct json *declarations = json_get_object(message, "mysqlType");
+    const char *problem = object_check_width(declarations, event->arena);
+    struct columns_read columns = read_types(declarations, event->arena);
     event->types = columns.types;
     size_t count = 0;
     JSON_EACH (row, rows)
         count++;
     struct row_images *all = arena_new(event->arena, count * sizeof *all);
     struct row_images *images = all;
-    const char *problem = NULL;
     JSON_EACH (row, rows) {
         if (row->kind != JSON_OBJECT)
             return no_rows;
         if (old && old == olds + olds->span)
             return "\"old\" has fewer rows than \"data\", so they cannot be paired";
+        if (problem || (problem = object_check_width(row, event->arena)) ||
+            (problem = object_check_width(old, event->arena)))
+            return problem;
         *(event->kind == EVENT_DELETE ? &images->before : &images->after) = row;
         if (json_is(old, JSON_OBJECT))
             images->before = object_before_update(row, old, event->arena);

@@ -28,6 +28,9 @@ static const char *write_element(struct converter *converter, struct buffer *out
 static const char *write_node(struct converter *converter, struct buffer *out,
                               const struct json *json, const struct type *type)
 {
+    /* Avro's names and a number's exponent take far more room as text than they came in. */
+    if (converter->arena.used + out->size > MAX_ROW_TEXT_BYTES)
+        return "takes the row over the limit of 256 MiB as JSON";
     if (type && json->kind != JSON_ARRAY)
         return write_element(converter, out, json, type);
     if (json->kind == JSON_STRING) {

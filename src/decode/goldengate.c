@@ -92,7 +92,7 @@ static const struct json *columns_beside(const struct json *message, struct aren
     return row->span > 1 ? row : NULL;
 }
 
-static void read_images(const struct json *message, struct event *event)
+static const char *read_images(const struct json *message, struct event *event)
 {
     event->before = json_get_object(message, "before");
     event->after = json_get_object(message, "after");
@@ -101,8 +101,12 @@ static void read_images(const struct json *message, struct event *event)
     if (event->is_bare_row)
         *(event->kind == EVENT_DELETE ? &event->before : &event->after) =
             columns_beside(message, event->arena);
+    const char *problem = object_check_width(event->before, event->arena);
+    if (problem || (problem = object_check_width(event->after, event->arena)))
+        return problem;
     event->before = present_columns(event->before, event->arena);
     event->after = present_columns(event->after, event->arena);
+    return NULL;
 }
 
 /* A flattened row may have a column of that name, but hardly one of these as well. */
@@ -123,7 +127,8 @@ enum format_result goldengate_read(const struct json *message, struct event *eve
         return FORMAT_BROKEN;
     }
     event->table = json_get_text(message, "table");
-    read_images(message, event);
+    if ((*problem = read_images(message, event)))
+        return FORMAT_BROKEN;
     struct stamp *stamp = &event->stamp;
     stamp->form = POSITION_TRAIL;
     stamp->has_position = read_position(json_get_text(message, "pos"), stamp->position);

@@ -99,6 +99,9 @@ static const char *read_member(struct image_reader *reader, const struct image *
 {
     const struct source *source = reader->source;
     const struct json *json = member.json;
+    if (column < source_first_shown(source))
+        return about_column(reader, json->name,
+                            "has a name that key=\"*\" needs; rename it with a rule");
     if (value->kind != VALUE_ABSENT)
         return about_column(reader, json->name, "comes twice, as names match whatever their case");
     if (json->text.data == untold ||

@@ -85,6 +85,9 @@ enum format_result maxwell_read(const struct json *message, struct event *event,
     *(type->kind == EVENT_DELETE ? &event->before : &event->after) = row;
     const struct json *old = type->kind == EVENT_UPDATE ? json_get_object(message, "old") : NULL;
     if (old) {
+        if ((*problem = object_check_width(row, event->arena)) ||
+            (*problem = object_check_width(old, event->arena)))
+            return FORMAT_BROKEN;
         event->before = object_before_update(row, old, event->arena);
         event->after = with_new_nulls(row, old, event->arena);
     }

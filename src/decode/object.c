@@ -1,5 +1,7 @@
 #include "decode/object.h"
 
+#include "base/bounds.h"
+
 struct json *object_new(struct arena *arena, size_t span)
 {
     struct json *object = arena_new(arena, span * sizeof *object);
@@ -14,6 +16,17 @@ struct json *object_add(struct json *object, const struct json *member)
         copy[index] = member[index];
     object->span += member->span;
     return copy;
+}
+
+const char *object_check_width(const struct json *object, struct arena *arena)
+{
+    const size_t most = (size_t)2 * MAX_COLUMNS; /* GoldenGate may send a flag with each */
+    size_t count = 0;
+    if (json_is(object, JSON_OBJECT) && object->span > most)
+        JSON_EACH (member, object)
+            count++;
+    return count > most ? arena_format(arena, "a table may have at most %d columns", MAX_COLUMNS)
+                        : NULL;
 }
 
 const struct json *object_before_update(const struct json *row, const struct json *old,

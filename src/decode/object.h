@@ -14,6 +14,9 @@
 struct json *object_new(struct arena *arena, size_t span);
 /* Appends a member and all inside it, and returns the copy. */
 struct json *object_add(struct json *object, const struct json *member);
+/* NULL, unless it has far more members than a table may have columns. Ask before searching it for
+ * each of as many names. */
+const char *object_check_width(const struct json *object, struct arena *arena);
 /* The row as it was, given the old values of the columns that changed. Both are objects. */
 const struct json *object_before_update(const struct json *row, const struct json *old,
                                         struct arena *arena);

@@ -13,7 +13,9 @@ static struct payload read_json(struct payload_reader *reader, struct slice byte
     if (!reader->parser)
         reader->parser = json_parser_new();
     if (!parsed && !(parsed = json_parse(reader->parser, bytes, &payload.problem)))
-        payload.problem = arena_format(arena, "not valid JSON: %s", payload.problem);
+        payload.problem = json_is_over_limit(payload.problem)
+                              ? payload.problem
+                              : arena_format(arena, "not valid JSON: %s", payload.problem);
     else if (!(payload.json = connect_unwrap(&reader->schemas, parsed, &payload.types)))
         payload.problem = "the schema is not valid JSON";
     else if (payload.json == parsed)

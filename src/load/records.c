@@ -53,9 +53,10 @@ static bool pass_raw_field(struct records *records, struct slice text)
 static void add_field(void *data, size_t size, void *context)
 {
     struct records *records = context;
+    if (records->fields.count > MAX_COLUMNS)
+        return;
     struct slice text = arena_copy(&records->arena, (struct slice){data ? data : "", size});
-    if (records->fields.count <= MAX_COLUMNS)
-        LIST_ADD(records->fields, (struct csv_field){text, pass_raw_field(records, text)});
+    LIST_ADD(records->fields, (struct csv_field){text, pass_raw_field(records, text)});
 }
 
 static void end_record(int terminator, void *context)

@@ -3,7 +3,9 @@
 #include "base/bounds.h"
 #include "base/spelling.h"
 
+#include <libxml/SAX2.h>
 #include <libxml/parser.h>
+#include <pthread.h>
 
 #define METHOD "sync", "interval", "decision"
 
@@ -99,6 +101,9 @@ static bool check_element(const struct check *check, const xmlNode *node, int de
         rule++;
     if (strcmp(rule->element, "table") == 0 && depth - 2 >= MAX_LEVELS)
         return REFUSE(check, node, "an LU may have at most %d levels", MAX_LEVELS);
+    if (xmlChildElementCount((xmlNode *)node) > (unsigned long)2 * MAX_COLUMNS)
+        return REFUSE(check, node, "<%s> holds too much; a table may have at most %d columns",
+                      rule->element, MAX_COLUMNS);
     if (!check_attributes(check, node, rule))
         return false;
     for (const xmlNode *child = node->children; child; child = child->next) {
@@ -126,9 +131,6 @@ static bool check_element(const struct check *check, const xmlNode *node, int de
 static bool check_document(const struct check *check, const xmlDoc *document)
 {
     const xmlNode *root = xmlDocGetRootElement(document);
-    if (document->intSubset)
-        return REFUSE(check, root, "a %s is not allowed, as entities are never loaded; remove it",
-                      "DOCTYPE");
     if (strcmp((const char *)root->name, "staging") != 0)
         return REFUSE(check, root, "the outermost element is <%s>; it must be <staging>",
                       (const char *)root->name);
@@ -138,22 +140,49 @@ static bool check_document(const struct check *check, const xmlDoc *document)
 /* Keeps libxml2's first complaint; its later ones follow from that. */
 static void note_syntax_error(void *context, xmlError *problem)
 {
+    const xmlParserCtxt *parser = context;
+    const struct check *check = parser->_private;
+    const char *message = problem->message ? problem->message : "";
+    int line = problem->line ? problem->line : xmlSAX2GetLineNumber(context);
+    if (problem->level < XML_ERR_ERROR)
+        return;
+    if (parser->nameNr > 2 * MAX_LEVELS)
+        error_set(check->error, STATUS_USAGE,
+                  "%s:%d: elements are nested too deeply; an LU may have at most %d levels",
+                  check->path, line, MAX_LEVELS);
+    error_set(check->error, STATUS_USAGE, "%s:%d: not well-formed XML: %.*s", check->path,
+              line ? line : 1, (int)strcspn(message, "\n"), message);
+}
+
+/* Before anything that it declares is read. */
+static void refuse_doctype(void *context, const xmlChar *name, const xmlChar *public_id,
+                           const xmlChar *system_id)
+{
+    (void)name, (void)public_id, (void)system_id;
     const struct check *check = ((xmlParserCtxt *)context)->_private;
-    if (problem->level >= XML_ERR_ERROR)
-        error_set(check->error, STATUS_USAGE, "%s:%d: not well-formed XML: %.*s", check->path,
-                  problem->line, (int)strcspn(problem->message, "\n"), problem->message);
+    error_set(check->error, STATUS_USAGE,
+              "%s:%d: a DOCTYPE is not allowed, as entities are never loaded; remove it",
+              check->path, xmlSAX2GetLineNumber(context));
+    xmlStopParser(context);
 }
 
 xmlDoc *grammar_parse(const char *path, const char *text, size_t size, struct error *error)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, xmlInitParser); /* two threads must not both be the first */
     struct check check = {path, error};
     xmlParserCtxt *parser = xmlNewParserCtxt();
     if (!parser)
         abort();
     parser->_private = &check;
-    parser->sax->serror = (xmlStructuredErrorFunc)note_syntax_error;
+    parser->sax->internalSubset = refuse_doctype;
+    /* The thread's handler: the parser's own is not told of errors in an encoding. */
+    xmlStructuredErrorFunc handler = xmlStructuredError;
+    void *handler_context = xmlStructuredErrorContext;
+    xmlSetStructuredErrorFunc(parser, (xmlStructuredErrorFunc)note_syntax_error);
     xmlDoc *document = xmlCtxtReadMemory(parser, text, (int)size, NULL, NULL,
                                          XML_PARSE_NONET | XML_PARSE_BIG_LINES);
+    xmlSetStructuredErrorFunc(handler_context, handler);
     xmlFreeParserCtxt(parser);
     if (!document)
         error_set(error, STATUS_USAGE, "%s:1: the file holds no XML", path);
