@@ -32,7 +32,7 @@ void trial_require_json(struct slice text)
     struct json_parser *parser = json_parser_new();
     const char *problem = "";
     bool is_json = json_parse(parser, text, &problem);
-    trial_require(is_json || strstr(problem, "too deep"), "the output is JSON", problem);
+    trial_require(is_json || json_is_over_limit(problem), "the output is JSON", problem);
     json_parser_free(parser);
 }
 
