@@ -1,9 +1,16 @@
 #include "feed/election.h"
 
+#include "base/clock.h"
+#include "base/log.h"
 #include "input/kafka_producer.h"
+
+enum {
+    WARN_EVERY_MS = 30000
+};
 
 struct election {
     rd_kafka_t *client;
+    int64_t warn_ms;
 };
 
 static const char *const defaults[][2] = {
@@ -51,10 +58,22 @@ void election_leave(struct election *election)
     free(election);
 }
 
+/* librdkafka does not log what it reports here, such as a group that we may not join. */
+static void take_event(struct election *election, rd_kafka_message_t *event)
+{
+    if (event->err && event->err != RD_KAFKA_RESP_ERR__PARTITION_EOF &&
+        clock_steady_ms() >= election->warn_ms) {
+        log_write(LEVEL_WARNING, "feed: in choosing which finder publishes: %s",
+                  rd_kafka_message_errstr(event));
+        election->warn_ms = clock_steady_ms() + WARN_EVERY_MS;
+    }
+    rd_kafka_message_destroy(event);
+}
+
 bool election_is_won(struct election *election)
 {
     for (rd_kafka_message_t *event; (event = rd_kafka_consumer_poll(election->client, 0));)
-        rd_kafka_message_destroy(event);
+        take_event(election, event);
     rd_kafka_topic_partition_list_t *assigned;
     if (rd_kafka_assignment(election->client, &assigned))
         return false;

@@ -88,7 +88,7 @@ static bool create_topic(rd_kafka_t *client, const char *topic, int partitions, 
             rd_kafka_event_CreateTopics_result(reply), &count)[0];
         rd_kafka_resp_err_t code = rd_kafka_topic_result_error(result);
         if (code && code != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS)
-            refusal = rd_kafka_err2str(code);
+            refusal = rd_kafka_topic_result_error_string(result) ?: rd_kafka_err2str(code);
     }
     if (refusal)
         error_set(error, STATUS_FAILED,

@@ -91,8 +91,9 @@ static enum input_status fill(struct lines *lines, int wait_ms, struct error *er
     lines->searched = bytes->size;
     if (bytes->size > MAX_LINE_BYTES) {
         error_set(error, STATUS_FAILED,
-                  "%s: a line is over the limit of %d MiB; a capture has one message on each line",
-                  lines->name, MAX_LINE_BYTES / MIB);
+                  "%s: the line at byte %lld is over the limit of %d MiB; a capture has one "
+                  "message on each line",
+                  lines->name, (long long)lines_tell(lines), MAX_LINE_BYTES / MIB);
         return INPUT_FAILED;
     }
     ssize_t size = read_more(lines, buffer_room(bytes, READ_BYTES), wait_ms);

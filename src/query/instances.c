@@ -89,6 +89,25 @@ static bool is_child_name(const struct table *table, const char *name)
            strcmp(name, "_duplicates") == 0;
 }
 
+/* "table.column", with the table's name as many times as it takes to be like no other column's. */
+static struct slice qualified_name(struct instances *instances, const struct table *table,
+                                   const char *column)
+{
+    const struct catalog_source *names = &instances->store->catalog.sources[table->source->id];
+    struct buffer *name = &instances->scratch;
+    bool is_taken = true;
+    for (int times = 1; is_taken; times++) {
+        name->size = 0;
+        for (int time = 0; time < times; time++)
+            buffer_format(name, "%s.", table->name);
+        buffer_add_text(name, column);
+        is_taken = false;
+        LIST_EACH (other, names->columns)
+            is_taken |= slice_is(buffer_slice(name), *other);
+    }
+    return buffer_slice(name);
+}
+
 /* In a `nested` document, a column that is named as a child table is goes by "table.column". */
 static void write_columns(struct instances *instances, const struct table *table,
                           const struct row *row, bool nested, struct buffer *out)
@@ -101,9 +120,7 @@ static void write_columns(struct instances *instances, const struct table *table
         if (!value_is_known(&row->values[column]))
             continue;
         if (nested && is_child_name(table, names[column])) {
-            instances->scratch.size = 0;
-            buffer_format(&instances->scratch, "%s.%s", table->name, names[column]);
-            json_write_name(out, buffer_slice(&instances->scratch));
+            json_write_name(out, qualified_name(instances, table, names[column]));
         } else {
             json_write_comma(out);
             buffer_add(out, reader->labels.items[column]);

@@ -103,6 +103,7 @@ void registry_client_free(struct registry_client *client)
 {
     if (!client)
         return;
+    curl_multi_remove_handle(client->multi, client->easy); /* a request may be under way */
     curl_easy_cleanup(client->easy);
     curl_multi_cleanup(client->multi);
     curl_slist_free_all(client->headers);

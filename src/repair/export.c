@@ -8,7 +8,8 @@
 #include "store/linked.h"
 #include "store/local_layout.h"
 
-struct export {
+struct export
+{
     struct store *store;
     struct db *file;
     struct slice iid_key;
@@ -64,6 +65,21 @@ static sqlite3_stmt *end_table(struct export *export, const char *name, size_t w
     return insert;
 }
 
+/* Under a name that none of the others has. */
+static void add_overflow_column(struct export *export, const struct catalog_source *names)
+{
+    struct buffer name = {0};
+    buffer_add_text(&name, "_more_columns");
+    for (size_t column = 0; column < MAX_SQL_COLUMNS;) {
+        if (strcasecmp(names->columns.items[column++], buffer_text(&name)) != 0)
+            continue;
+        buffer_add_byte(&name, '_');
+        column = 0;
+    }
+    add_column(export, MAX_SQL_COLUMNS, buffer_text(&name));
+    buffer_free(&name);
+}
+
 static sqlite3_stmt *create_table(struct export *export, const struct table *table)
 {
     const struct source *source = table->source;
@@ -75,8 +91,10 @@ static sqlite3_stmt *create_table(struct export *export, const struct table *tab
         if (column < source->routed_count && source->columns.items[column].type.kind == TYPE_TEXT)
             buffer_add_text(&export->text, " TEXT");
     }
-    if (width < names->columns.count)
-        add_column(export, width++, "_more_columns");
+    if (width < names->columns.count) {
+        add_overflow_column(export, names);
+        width++;
+    }
     return end_table(export, table->name, width, &source->columns, &source->key);
 }
 

@@ -27,7 +27,7 @@ static bool read_element(struct book *book, const xmlNode *node, struct entry *d
 static void read_root(struct book *book, const char *path, const xmlNode *root,
                       enum admission admission, struct error *error)
 {
-    if (root->doc->intSubset || root->properties || strcmp((const char *)root->name, "rules") != 0)
+    if (root->properties || strcmp((const char *)root->name, "rules") != 0)
         error_set(error, STATUS_USAGE, "%s:%ld: a rules file starts with a plain <rules>", path,
                   xmlGetLineNo(root));
     for (const xmlNode *node = root->children; node && !error->status; node = node->next) {

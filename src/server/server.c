@@ -13,8 +13,6 @@
 #include <unistd.h>
 
 enum {
-    MAX_HEAD_BYTES = 32 * KIB,
-    MAX_BODY_BYTES = 4 * KIB, /* no request needs one, but some clients send one with a POST */
     MAX_PEM_BYTES = MIB,
     TICK_US = 100000,
     SLICE_NS = 300000,
@@ -79,7 +77,7 @@ static size_t leave_encoded(void *context, struct MHD_Connection *connection, ch
 static bool announces_large_body(const struct exchange *exchange)
 {
     const char *length = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    return length && strtoull(length, NULL, 10) > MAX_BODY_BYTES;
+    return length && strtoull(length, NULL, 10) > MAX_HTTP_BODY_BYTES;
 }
 
 /* It is called for the head, for each piece of a body, and at the end. An answer before the end
@@ -101,7 +99,7 @@ static enum MHD_Result take_request(void *context, struct MHD_Connection *connec
     if (*piece_size) {
         client->body_bytes += *piece_size;
         *piece_size = 0;
-        return client->body_bytes <= MAX_BODY_BYTES ? MHD_YES : MHD_NO;
+        return client->body_bytes <= MAX_HTTP_BODY_BYTES ? MHD_YES : MHD_NO;
     }
     if (!*has_head && !announces_large_body(&exchange)) {
         *has_head = client;
@@ -180,7 +178,7 @@ static unsigned connection_limit(const struct server_settings *settings)
 static bool start_daemon(struct server *server, const struct server_settings *settings,
                          struct address *address, struct error *error)
 {
-    struct MHD_OptionItem tls[] = {{MHD_OPTION_END}, {MHD_OPTION_END}, {MHD_OPTION_END}, {0}};
+    struct MHD_OptionItem tls[4] = {0}; /* MHD_OPTION_END */
     if (settings->tls_key) {
         tls[0] =
             (struct MHD_OptionItem){MHD_OPTION_HTTPS_MEM_CERT, 0,
@@ -200,7 +198,7 @@ static bool start_daemon(struct server *server, const struct server_settings *se
             (settings->tls_key ? MHD_USE_TLS : 0),
         0, NULL, NULL, take_request, server, MHD_OPTION_LISTEN_SOCKET, listener,
         MHD_OPTION_CONNECTION_LIMIT, connection_limit(settings), MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-        (size_t)MAX_HEAD_BYTES, MHD_OPTION_NOTIFY_CONNECTION, note_connection, server,
+        (size_t)MAX_HTTP_HEAD_BYTES, MHD_OPTION_NOTIFY_CONNECTION, note_connection, server,
         MHD_OPTION_UNESCAPE_CALLBACK, leave_encoded, NULL, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
     if (!server->daemon && settings->tls_key)
         return FAIL_USAGE(error, "cannot start TLS: %s must be the unencrypted key of %s",

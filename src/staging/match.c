@@ -29,8 +29,9 @@ static bool matches_an_end(const char *pattern, const char *name, const char *se
 {
     while (!matches(pattern, name)) {
         name = strpbrk(name, separators);
-        if (!name++)
+        if (!name)
             return false;
+        name++;
     }
     return true;
 }

@@ -45,14 +45,15 @@ static void write_select(const struct condition *condition, const char *sql, str
 {
     const struct column_list *declared = &condition->source->columns;
     out->size = 0;
-    buffer_format(out, "SELECT 1 FROM (SELECT NULL AS \"\"");
+    /* Unlike a subquery, this has no rowid to pass for a column named "oid". */
+    buffer_format(out, "WITH _row AS (SELECT NULL AS \"\"");
     LIST_EACH (operand, condition->operands) {
         size_t index = column_index(declared, operand->name);
         bool is_text = index < declared->count && declared->items[index].type.kind == TYPE_TEXT;
         buffer_add_text(out, is_text ? ", CAST(? AS TEXT) AS " : ", ? AS ");
         db_quote_name(out, operand->name);
     }
-    buffer_format(out, ") WHERE (%s\n)", sql);
+    buffer_format(out, ") SELECT 1 FROM _row WHERE (%s\n)", sql);
 }
 
 /* SQLite names the columns that an expression needs, one complaint at a time. */

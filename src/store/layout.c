@@ -250,6 +250,16 @@ void layout_widen(struct db *db, const struct staging *staging, const struct cat
                   const struct source *source, size_t old_width)
 {
     struct tree_shape rows = layout_rows(source, catalog->sources[source->id].columns.count);
-    tree_widen(db, &rows, old_width);
+    /* SQLite reads the whole schema again for each column that it adds. */
+    struct tree_shape keys = layout_rows(source, source->key.count);
+    struct tree *tree = tree_open(db, &keys);
+    bool is_empty = !tree_seek(tree, slice_of(""), 0);
+    tree_close(tree);
+    if (is_empty && rows.width > old_width) {
+        db_execute(db, arena_format(&db->arena, "DROP TABLE %s", rows.name));
+        tree_create(db, &rows);
+    } else {
+        tree_widen(db, &rows, old_width);
+    }
     write_views(db, staging, catalog, source);
 }
