@@ -2,6 +2,7 @@
 
 #include "store/wal_buffer.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 
@@ -9,18 +10,32 @@ enum {
     BUSY_TIMEOUT_MS = 10000
 };
 
+/* SQLite has one text for all that the system refuses, a full disk or quota included. */
+static int system_cause(const struct db *db, int code)
+{
+    return db->handle && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN)
+               ? sqlite3_system_errno(db->handle)
+               : 0;
+}
+
+static const char *advice_for(int code, int cause)
+{
+    if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT)
+        return "; free some space and run the same command again";
+    if (code == SQLITE_IOERR)
+        return "; check the disk, and the same command carries on";
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+        return "; restore the store from a backup, or build a new one";
+    return code == SQLITE_BUSY ? "; another program is writing to the file" : "";
+}
+
 static void fail(struct db *db, int code)
 {
-    const char *advice = "";
-    if ((code & 0xff) == SQLITE_FULL)
-        advice = "; free some space and run the same command again";
-    else if ((code & 0xff) == SQLITE_CORRUPT || code == SQLITE_NOTADB)
-        advice = "; restore the store from a backup, or build a new one";
-    else if ((code & 0xff) == SQLITE_BUSY)
-        advice = "; another program is writing to the file";
     bool described = db->handle && sqlite3_extended_errcode(db->handle) == code;
-    error_set(&db->error, STATUS_FAILED, "%s: %s%s", db->path,
-              described ? sqlite3_errmsg(db->handle) : sqlite3_errstr(code), advice);
+    int cause = described ? system_cause(db, code & 0xff) : 0;
+    error_set(&db->error, STATUS_FAILED, "%s: %s%s%s%s", db->path,
+              described ? sqlite3_errmsg(db->handle) : sqlite3_errstr(code), cause ? ": " : "",
+              cause ? strerror(cause) : "", advice_for(code & 0xff, cause));
 }
 
 static void check(struct db *db, int code)

@@ -24,11 +24,15 @@ static struct wal_file *wal_of(sqlite3_file *file)
     return (struct wal_file *)file;
 }
 
+/* SQLite takes these bytes for written, and may go on to commit after a read has failed. So they
+ * stay until they are. */
 static int flush(struct wal_file *wal)
 {
-    int size = wal->size;
-    wal->size = 0;
-    return size ? wal->real->pMethods->xWrite(wal->real, wal->bytes, size, wal->start) : SQLITE_OK;
+    int code = wal->size ? wal->real->pMethods->xWrite(wal->real, wal->bytes, wal->size, wal->start)
+                         : SQLITE_OK;
+    if (code == SQLITE_OK)
+        wal->size = 0;
+    return code;
 }
 
 static int wal_write(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 offset)
