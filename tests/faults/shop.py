@@ -17,7 +17,7 @@ STAGING = """<staging>
     DELETE FROM totals;
     INSERT INTO totals SELECT count(*), sum(serial) FROM line;
   </function>
-  <lu name="Customer" sourceAvailable="false" recordAffected="true">
+  <lu name="Customer" sourceAvailable="false">
     <table name="customer" source="public.customer" key="id">
       <table name="orders" source="public.orders" key="id">
         <link column="customer_id" parent="id"/>

@@ -89,13 +89,14 @@ def soak(build: Path, minutes: float, folder: Path, stack: contextlib.ExitStack)
     brokers = cluster.stdout.readline().decode().strip()
     shop = Shop(seed=1, keys=KEYS, drift=100)
 
-    def produce() -> None:
+    def produce(capture: str) -> None:
         load = [str(build / "tests/tools/load_capture"), brokers, "/dev/stdin"]
-        subprocess.run(load, input=shop.capture(CHANGES_PER_ROUND), text=True, check=True)
+        subprocess.run(load, input=capture, text=True, check=True)
 
-    produce()
+    produce(shop.capture(CHANGES_PER_ROUND))
+    produce('{"topic": "feed", "key": "{}"}')  # the embedded cluster has no other way to create it
     on_store = [f"--staging={folder}/staging.xml", f"--store={store}"]
-    options = [f"--brokers={brokers}", "--listen=0", f"--remember-deletes={KEEP}"]
+    options = [f"--brokers={brokers}", "--listen=0", "--feed=feed", f"--remember-deletes={KEEP}"]
     consumer = stack.enter_context(
         subprocess.Popen(
             [program, "run", *on_store, *options], stderr=stack.enter_context(log.open("w"))
@@ -109,7 +110,7 @@ def soak(build: Path, minutes: float, folder: Path, stack: contextlib.ExitStack)
     while time.monotonic() - start < minutes * 60:
         if consumer.poll() is not None:
             return [f"the consumer stopped:\n{log.read_text()[-2000:]}"]
-        produce()
+        produce(shop.capture(CHANGES_PER_ROUND))
         gets += sum(get_instance(address, shop.any_key()) for _ in range(GETS_PER_ROUND))
         rounds += 1
         time.sleep(max(0, start + rounds * ROUND_S - time.monotonic()))
