@@ -10,7 +10,6 @@ Row = dict[str, Any]
 
 PARTITIONS = 3
 LINKS = {"customer": None, "orders": "customer_id", "line": "order_id", "product": None}
-TOPICS = [f"shop.public.{table}" for table in LINKS]
 
 STAGING = """<staging>
   <function name="fnTotals" type="enrichment">
@@ -43,7 +42,9 @@ class Shop:
     out of it are deleted: as many rows live, but nothing kept for a dead key is ever reused.
     """
 
-    def __init__(self, seed: int, keys: int, drift: int = 0) -> None:
+    def __init__(self, seed: int, keys: int, drift: int = 0, server: str = "shop") -> None:
+        self.server = server
+        self.partitions = PARTITIONS
         self.random = random.Random(seed)
         self.keys = keys
         self.drift = drift
@@ -55,6 +56,9 @@ class Shop:
     def capture(self, changes: int) -> str:
         """The next changes, as `kcat -J` prints them."""
         return "".join(line for _ in range(changes) for line in self.change())
+
+    def topic(self, table: str) -> str:
+        return f"{self.server}.public.{table}"
 
     def any_key(self) -> int:
         return self.first_key + self.random.randrange(self.keys)
@@ -110,7 +114,7 @@ class Shop:
         return self.record(table, row["id"], json.dumps(value), *headers)
 
     def record(self, table: str, key: int, value: str | None, *headers: str) -> str:
-        topic, partition = f"shop.public.{table}", zlib.crc32(b"%d" % key) % PARTITIONS
+        topic, partition = self.topic(table), zlib.crc32(b"%d" % key) % self.partitions
         offset = self.offsets.get((topic, partition), 0)
         self.offsets[topic, partition] = offset + 1
         origin = {"topic": topic, "partition": partition, "offset": offset}

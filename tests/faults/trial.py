@@ -22,7 +22,7 @@ AT_LENGTH = bool(os.environ.get("IIDFINDER_FAULTS_AT_LENGTH"))
 SEED = int(os.environ.get("IIDFINDER_FAULTS_SEED", "1"))
 ON_STORE = ("--staging=staging.xml", "--store=store")
 DONE = (0, 3)
-WAIT_LIMIT_S = 120
+WAIT_LIMIT_S = 90
 
 State = dict[str, Any]
 
