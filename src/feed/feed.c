@@ -6,6 +6,7 @@
 
 enum {
     SAVE_EVERY_MS = 1000,
+    STUCK_AFTER_MS = 10000,
     MAX_OUTBOX_BYTES = 64 * MIB,
 };
 
@@ -17,6 +18,7 @@ struct feed {
     int64_t saved_ms;
     int64_t announced_id, trimmed_id;
     atomic_bool is_backed_up;
+    bool is_stuck;
 };
 
 struct feed *feed_start(const struct feed_settings *settings, const struct kafka_settings *kafka,
@@ -25,6 +27,7 @@ struct feed *feed_start(const struct feed_settings *settings, const struct kafka
     struct feed *feed = memory_new(1, sizeof *feed);
     struct publisher *publisher = &feed->publisher;
     feed->store = store;
+    feed->saved_ms = clock_steady_ms();
     feed->saved = outbox_resume(&store->outbox, &store->db, store->staging, settings->form);
     publisher->settings = settings;
     publisher->kafka = kafka;
@@ -96,9 +99,11 @@ bool feed_tend(struct feed *feed, bool caught_up, struct error *error)
         sem_post(&publisher->has_news);
     feed->announced_id = outbox->last_id;
     bool is_backed_up = outbox->recording && outbox->bytes > MAX_OUTBOX_BYTES;
-    if (is_backed_up && !feed->is_backed_up &&
-        clock_steady_ms() - feed->saved_ms > 10 * (int64_t)SAVE_EVERY_MS)
+    /* It fills often while catching up, and is trimmed as often. */
+    bool is_stuck = is_backed_up && clock_steady_ms() - feed->saved_ms > STUCK_AFTER_MS;
+    if (is_stuck && !feed->is_stuck)
         log_write(LEVEL_WARNING, "feed: the outbox is full, so the input waits for the brokers");
+    feed->is_stuck = is_stuck;
     feed->is_backed_up = is_backed_up;
     return save(feed, false, error);
 }

@@ -227,7 +227,7 @@ static void serve_term(struct term *term, struct error *error)
                 wait_for_news(publisher, IDLE_MS);
         renderer_close(term->renderer);
     }
-    if (term->topic.is_fenced)
+    if (term->topic.is_fenced || (term->topic.producer && term->topic.producer->went_back))
         publisher->complete = publisher->complete_feed = 0;
     term->marks.size = term->columns.count = 0;
     feed_topic_close(&term->topic);

@@ -67,6 +67,7 @@ static bool find_epoch(struct feed_topic *topic, struct error *error)
             return FAIL(error, "cannot find the end of %s: %s", topic->name,
                         rd_kafka_err2str(code));
         topic->epoch += high;
+        LIST_ADD(topic->producer->ends, high);
     }
     return true;
 }
@@ -143,5 +144,7 @@ bool feed_topic_send(struct feed_topic *topic, int64_t commit, struct error *err
     if (!take_step(topic, rd_kafka_commit_transaction, started_ms, error))
         return false;
     topic->round.size = 0;
+    if (topic->producer->went_back)
+        return FAIL(error, "%s was re-created, or has lost messages", topic->name);
     return !code || FAIL(error, "cannot publish to %s: %s", topic->name, rd_kafka_err2str(code));
 }

@@ -1,8 +1,17 @@
 #include "input/kafka_client.h"
 
+#include "base/clock.h"
+#include "base/hash.h"
 #include "base/log.h"
 
+#include <stdatomic.h>
 #include <syslog.h>
+
+enum {
+    REPEAT_AFTER_MS = 30000,
+    REMEMBERED_LINES = 64,
+    FIRST_WITH_SOUND_SCRAM = 0x02060100, /* github.com/confluentinc/librdkafka/pull/4895 */
+};
 
 static const char *const common_defaults[][2] = {
     {"client.id", "iidfinder"},
@@ -34,11 +43,21 @@ static const char *const fixed[][2] = {
     {NULL},
 };
 
+/* librdkafka logs some retries at each try, for as long as an outage lasts. Any thread may call. */
+static bool was_just_logged(const char *text)
+{
+    static _Atomic uint64_t recent[REMEMBERED_LINES];
+    uint64_t line = hash_bytes(slice_of(text));
+    uint64_t mark = hash_chain(line, (uint64_t)(clock_steady_ms() / REPEAT_AFTER_MS));
+    return atomic_exchange(&recent[line % REMEMBERED_LINES], mark) == mark;
+}
+
 static void relay_log(const rd_kafka_t *client, int level, const char *facility, const char *text)
 {
     (void)client;
     /* Consumers and producers share the settings, so each has some that are not for it. */
-    if (strcmp(facility, "CONFWARN") != 0 || !strstr(text, "will be ignored by this"))
+    if ((strcmp(facility, "CONFWARN") != 0 || !strstr(text, "will be ignored by this")) &&
+        !was_just_logged(text))
         log_write(level <= LOG_WARNING ? LEVEL_WARNING : LEVEL_NOTE, "kafka: %s", text);
 }
 
@@ -49,6 +68,23 @@ static void ignore_error(rd_kafka_t *client, int code, const char *reason, void 
     (void)code;
     (void)reason;
     (void)context;
+}
+
+static void note_trouble(rd_kafka_t *client, int code, const char *reason, void *context)
+{
+    (void)client;
+    struct kafka_trouble *trouble = context;
+    if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
+        trouble->lost_all_brokers = true;
+        return;
+    }
+    bool may_be_the_library = code == RD_KAFKA_RESP_ERR__AUTHENTICATION &&
+                              strstr(reason, "invalid credentials") && strstr(reason, "SCRAM") &&
+                              rd_kafka_version() < FIRST_WITH_SOUND_SCRAM;
+    snprintf(trouble->cause, sizeof trouble->cause, "%s%s", reason,
+             may_be_the_library ? "; Kafka 4 also says so of the right password unless librdkafka "
+                                  "is 2.6.1 or later, and this one is older"
+                                : "");
 }
 
 void kafka_client_set(rd_kafka_conf_t *config, struct kafka_property property, struct error *error)
@@ -119,7 +155,17 @@ static void keep_above(rd_kafka_conf_t *config, const char *larger, const char *
 
 rd_kafka_t *kafka_client_new(const struct kafka_settings *settings, struct error *error)
 {
+    return kafka_client_new_watched(settings, NULL, error);
+}
+
+rd_kafka_t *kafka_client_new_watched(const struct kafka_settings *settings,
+                                     struct kafka_trouble *trouble, struct error *error)
+{
     rd_kafka_conf_t *config = kafka_client_configure(settings, consumer_defaults, error);
+    if (trouble) {
+        rd_kafka_conf_set_opaque(config, trouble);
+        rd_kafka_conf_set_error_cb(config, note_trouble);
+    }
     kafka_client_set(config, (struct kafka_property){"group.id", settings->group, "--group"},
                      error);
     LIST_EACH (property, settings->properties)

@@ -8,6 +8,15 @@
 /* A consumer. NULL on failure. */
 rd_kafka_t *kafka_client_new(const struct kafka_settings *settings, struct error *error);
 
+/* What a consumer has met on its connections. It is written while the consumer is polled. */
+struct kafka_trouble {
+    bool lost_all_brokers;
+    char cause[512]; /* the latest, or empty */
+};
+
+rd_kafka_t *kafka_client_new_watched(const struct kafka_settings *settings,
+                                     struct kafka_trouble *trouble, struct error *error);
+
 /* The steps of making any client. `defaults` end in a NULL name, and yield to the user's. */
 rd_kafka_conf_t *kafka_client_configure(const struct kafka_settings *settings,
                                         const char *const (*defaults)[2], struct error *error);

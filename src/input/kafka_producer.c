@@ -22,6 +22,11 @@ static void note_delivery(rd_kafka_t *client, const rd_kafka_message_t *message,
     struct kafka_producer *producer = context;
     if (!producer->failure)
         producer->failure = message->err;
+    if (message->err || message->offset < 0 || (size_t)message->partition >= producer->ends.count)
+        return;
+    int64_t *end = &producer->ends.items[message->partition];
+    producer->went_back |= message->offset < *end;
+    *end = message->offset + 1;
 }
 
 struct kafka_producer *kafka_producer_new(const struct kafka_settings *settings,
@@ -47,6 +52,7 @@ void kafka_producer_free(struct kafka_producer *producer)
     rd_kafka_purge(producer->client, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
     rd_kafka_poll(producer->client, 0);
     rd_kafka_destroy(producer->client);
+    free(producer->ends.items);
     free(producer);
 }
 

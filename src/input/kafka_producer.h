@@ -6,6 +6,9 @@
 struct kafka_producer {
     rd_kafka_t *client;
     rd_kafka_resp_err_t failure; /* of the first delivery that failed since the last flush */
+    /* For a producer of one topic, if its user fills them in: where each partition ends. */
+    LIST(int64_t) ends;
+    bool went_back; /* a message was stored before that, so the topic has lost some */
 };
 
 /* It is idempotent, and so keeps order. NULL on failure. `transactional_id` may be NULL. */

@@ -19,6 +19,7 @@ from trial import ON_STORE, SEED, WAIT_LIMIT_S, Trial
 FOLDER = Path(os.environ["IIDFINDER_TEST_KAFKA"]).resolve()
 SCRIPT = Path(__file__).resolve().parents[2] / "scripts/kafka"
 LONGEST_FETCH_S = 0.5
+AWAY_S = 3.2  # after so long without a fetch, the consumer checks its topics again
 
 
 def kafka_script(command: str, *words: str) -> str:
@@ -31,12 +32,14 @@ def wait_for(replies: dict[Any, Any]) -> None:
 
 
 @contextlib.contextmanager
-def frozen(process_id: int) -> Iterator[None]:
+def frozen(process_id: int, least_s: float = 0) -> Iterator[None]:
     """It also outlasts the fetch that is under way, which could yet bring in what comes next."""
     os.kill(process_id, signal.SIGSTOP)
+    until = time.monotonic() + least_s
     try:
         time.sleep(LONGEST_FETCH_S)
         yield
+        time.sleep(max(0, until - time.monotonic()))
     finally:
         os.kill(process_id, signal.SIGCONT)
 

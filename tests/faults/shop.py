@@ -1,9 +1,12 @@
 """A made-up shop whose keys come from a bounded range, and the changes that its database sends."""
 
+import contextlib
 import json
 import random
+import sqlite3
 import zlib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 Row = dict[str, Any]
@@ -120,3 +123,18 @@ class Shop:
         origin = {"topic": topic, "partition": partition, "offset": offset}
         content = {"key": f'{{"id":{key}}}', "headers": headers, "payload": value}
         return json.dumps(origin | content) + "\n"
+
+
+def write_source(shop: Shop) -> None:
+    """Saves its rows as source.db, with a source.ini and a staging.xml that extract from there."""
+    with contextlib.closing(sqlite3.connect("source.db")) as db, db:
+        for table, rows in shop.rows.items():
+            names = list(next(iter(rows.values())))
+            columns = [f"{name} {'TEXT' if name == 'note' else 'INTEGER'}" for name in names]
+            db.execute(f"CREATE TABLE {table} ({', '.join(columns)})")
+            values = ", ".join(f":{name}" for name in names)
+            db.executemany(f"INSERT INTO {table} VALUES ({values})", rows.values())
+    source = f"Driver=SQLite3;Database={Path('source.db').resolve()}"
+    Path("source.ini").write_text(f"[connections]\nsource = {source}\n")
+    extracting = STAGING.replace(' sourceAvailable="false"', "").replace("public.", "")
+    Path("staging.xml").write_text(extracting)

@@ -4,12 +4,14 @@ import socket
 from pathlib import Path
 
 from broker import FOLDER, BrokerTrial
+from confluent_kafka import libversion
 
+FIRST_WITH_SOUND_SCRAM = 0x02060100
 PASSWORD = (FOLDER / "password").read_text().strip()
 SECURE = {
     "security.protocol": "SASL_SSL",
     "ssl.ca.location": str(FOLDER / "certificate.pem"),
-    "sasl.mechanism": "SCRAM-SHA-512",
+    "sasl.mechanism": "PLAIN",
     "sasl.username": "tester",
     "sasl.password": "${KAFKA_PASSWORD}",
 }
@@ -28,19 +30,30 @@ class Access(BrokerTrial):
         self.send_changes(300)
         self.address = (FOLDER / "secure-address").read_text().strip()
 
-    def test_consumer_and_feed_work_through_tls_and_scram(self) -> None:
-        options = ("--until-end", write_config("secure", SECURE), *self.feeding)
+    def expect_consumer_and_feed_to_work(self, properties: dict[str, str]) -> None:
+        options = ("--until-end", write_config("secure", properties), *self.feeding)
         log = self.finish(self.start_run(*options, KAFKA_PASSWORD=PASSWORD))
         self.assertNotIn(PASSWORD, log)
         self.expect_unbroken_result()
         self.assertTrue(self.feed_is_the_store())
+
+    def test_tls_and_plain(self) -> None:
+        self.expect_consumer_and_feed_to_work(SECURE)
+
+    def test_tls_and_scram_work_or_the_library_is_named(self) -> None:
+        scram = SECURE | {"sasl.mechanism": "SCRAM-SHA-512"}
+        if libversion()[1] >= FIRST_WITH_SOUND_SCRAM:
+            self.expect_consumer_and_feed_to_work(scram)
+        else:
+            refused = self.start_run(write_config("scram", scram), KAFKA_PASSWORD=PASSWORD)
+            self.assertRegex(self.finish(refused, 1), "error: .*librdkafka is 2.6.1 or later")
 
     def test_refusal_names_its_cause_and_the_right_settings_carry_on(self) -> None:
         unused = self.enterContext(socket.socket())
         unused.bind(("127.0.0.1", 0))
         cases = {
             "password": ({"sasl.password": "not-the-password"}, "uthentication"),
-            "mechanism": ({"sasl.mechanism": "PLAIN"}, "mechanism"),
+            "mechanism": ({"sasl.mechanism": "SCRAM-SHA-256"}, "mechanism"),
             "trust": ({"ssl.ca.location": ""}, "certificate"),
             "plain": ({"security.protocol": "PLAINTEXT"}, "security.protocol"),
             "unreachable": ({}, "Connection refused"),

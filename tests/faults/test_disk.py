@@ -44,4 +44,4 @@ class Disk(jobs.Jobs):
                 with self.subTest(fault=fault, at=at):
                     stops += self.break_at(fault, at)
             print(f"{self.id()}: {fault} at {len(points)} of {calls} calls, {stops} stops")
-            self.assertTrue(stops or not AT_LENGTH and fault != "cut")
+            self.assertTrue(stops or (not AT_LENGTH and fault != "cut"))

@@ -1,4 +1,4 @@
-"""The consumer and its feed through kills, and a broker that hangs, dies or refuses the feed."""
+"""The consumer and its feed through kills, and a broker that hangs or dies."""
 
 import os
 import signal
@@ -6,7 +6,6 @@ import time
 from pathlib import Path
 
 from broker import FOLDER, BrokerTrial, frozen, kafka_script, wait_for
-from confluent_kafka.admin import ConfigResource
 from trial import AT_LENGTH
 
 MIB = 1 << 20
@@ -76,10 +75,7 @@ class Outages(BrokerTrial):
         self.catch_up(consumer)
         self.wait_until(self.feed_is_the_store)
 
-    def test_input_waits_for_a_feed_that_is_refused(self) -> None:
-        def set_feed(settings: dict[str, str]) -> None:
-            wait_for(self.admin.alter_configs([ConfigResource("topic", self.feed, settings)]))
-
+    def test_input_waits_while_the_outbox_is_full(self) -> None:
         def change_product(version: int) -> str:
             return self.shop.message("product", "c", {"id": 1, "version": version})
 
@@ -88,18 +84,18 @@ class Outages(BrokerTrial):
         rows = ({"id": key, "name": f"{key:01024}", "product_id": 1} for key in range(1024))
         self.send("".join(self.shop.message("customer", "c", row) for row in rows))
         self.run_to_end(*self.feeding)
+        before = self.committed()
+        self.send("".join(map(change_product, range(120))))
         consumer = self.start_run("--batch-messages=1", *self.feeding)
-        set_feed({"message.timestamp.before.max.ms": "0"})
-        self.send("".join(map(change_product, range(90))))
+        self.wait_until(lambda: self.committed() > before)
 
-        self.wait_until(lambda: "the outbox is full" in self.log_of(consumer))
-        self.assertLess(self.committed(), self.sent)
-        outbox = self.count("SELECT length(marks) FROM _outbox")
-        self.assertTrue(OUTBOX_LIMIT < outbox < OUTBOX_LIMIT + 4 * MIB, outbox)
-
-        set_feed({})
+        with frozen(broker_process()):  # the consumer has fetched them all by now
+            self.wait_until(lambda: "the outbox is full" in self.log_of(consumer))
+            self.assertLess(self.committed(), self.sent)
+            outbox = self.count("SELECT length(marks) FROM _outbox")
+            self.assertTrue(OUTBOX_LIMIT < outbox < OUTBOX_LIMIT + 4 * MIB, outbox)
         self.catch_up(consumer)
         self.wait_until(lambda: not self.count("SELECT count(*) FROM _outbox"))
         self.stop(consumer)
         self.assertTrue(self.feed_is_the_store())
-        self.assertEqual(self.query("SELECT DISTINCT version FROM product"), [(89,)])
+        self.assertEqual(self.query("SELECT DISTINCT version FROM product"), [(119,)])

@@ -4,7 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from broker import BrokerTrial, frozen, kafka_script, wait_for
+from broker import AWAY_S, BrokerTrial, frozen, kafka_script, wait_for
 from confluent_kafka import Producer
 from confluent_kafka.admin import NewPartitions
 from shop import LINKS, PARTITIONS
@@ -14,7 +14,9 @@ from trial import AT_LENGTH, WAIT_LIMIT_S
 class Topics(BrokerTrial):
     def customers(self, keys: range, note: str = "") -> str:
         self.shop.serial += 1
-        return "".join(self.shop.message("customer", "c", {"id": key, "note": note}) for key in keys)
+        return "".join(
+            self.shop.message("customer", "c", {"id": key, "note": note}) for key in keys
+        )
 
     def follow_customers(self, **settings: str) -> subprocess.Popen[bytes]:
         """A consumer that has read customers 0 to 4 from a topic with one partition."""
@@ -64,7 +66,7 @@ class Topics(BrokerTrial):
 
     def test_topic_is_recreated_and_outgrows_the_offset_unseen(self) -> None:
         consumer = self.follow_customers()
-        with frozen(consumer.pid):
+        with frozen(consumer.pid, AWAY_S):
             wait_for(self.admin.delete_topics([self.topic]))
             self.create(self.topic, 1)
             self.producer = Producer(self.client | {"enable.idempotence": True})
@@ -74,13 +76,22 @@ class Topics(BrokerTrial):
 
     def test_pause_alone_is_no_gap(self) -> None:
         consumer = self.follow_customers()
-        for first in 5, 10:
-            with frozen(consumer.pid):
-                self.send(self.customers(range(first, first + 5)))
-            self.catch_up(consumer)
+        with frozen(consumer.pid, AWAY_S):
+            self.send(self.customers(range(5, 10)))
+        self.catch_up(consumer)
         self.stop(consumer)
-        self.assertEqual(self.committed(), 15)
-        self.expect_customers(*range(15))
+        self.assertEqual(self.committed(), 10)
+        self.expect_customers(*range(10))
+
+    def test_backlog_is_read_once_through_a_pause(self) -> None:
+        self.create_shop_topics()
+        self.send_changes(3000)
+        consumer = self.start_run("--until-end", "--batch-messages=10")
+        self.wait_until(self.committed)
+        with frozen(consumer.pid, AWAY_S):
+            self.assertLess(self.committed(), self.sent)
+        self.finish(consumer)
+        self.expect_unbroken_result()
 
     def test_compaction_leaves_holes_that_are_no_gap(self) -> None:
         def is_compacted() -> bool:

@@ -47,7 +47,10 @@ class Trial(unittest.TestCase):
         log = Path(f"{len(self.logs)}.log").resolve()
         with log.open("w") as errors, log.with_suffix(".out").open("w") as output:
             process = subprocess.Popen(
-                [BUILD / "iidfinder", *words], stdout=output, stderr=errors, env=os.environ | variables
+                [BUILD / "iidfinder", *words],
+                stdout=output,
+                stderr=errors,
+                env=os.environ | variables,
             )
         self.logs[process] = log
         self.addCleanup(process.wait)
