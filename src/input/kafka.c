@@ -14,6 +14,7 @@ enum {
     SEARCH_EVERY_MS = 5000,
     SEARCH_RETRY_MS = 100,
     REDIRECT_TIMEOUT_MS = 2000,
+    AWAY_MS = 3000,
     WARN_EVERY_MS = 10000,
     NUDGE_EVERY_MS = 5,
     NUDGE_EVERY_BYTES = 2 * MIB,
@@ -41,10 +42,12 @@ struct kafka {
     LIST(struct reading *) readings;
     size_t unfinished;
     bool started;
+    bool is_suspended; /* no partition is assigned */
+    struct kafka_trouble trouble;
     bool is_first_run; /* the store had read no partition */
     struct refeed refeed;
     size_t bytes_since_nudge;
-    int64_t opened_ms, search_due_ms, warned_ms, nudged_ms;
+    int64_t opened_ms, search_due_ms, warned_ms, nudged_ms, polled_ms;
     unsigned polls;
 
     rd_kafka_message_t *message;
@@ -102,6 +105,21 @@ static void skip_lost_backfills(struct kafka *kafka, struct partition *partition
     partition_end_backfills(partition);
 }
 
+/* After a suspension, the one that the partition had. */
+static struct reading *reading_for(struct kafka *kafka, const struct extent *extent)
+{
+    if (kafka->is_suspended)
+        LIST_EACH (earlier, kafka->readings)
+            if ((*earlier)->partition == extent->partition)
+                return *earlier;
+    struct reading *reading = arena_new(&kafka->arena, sizeof *reading);
+    *reading = (struct reading){.partition = extent->partition,
+                                .first = partition_wanted(extent->partition),
+                                .stop_at = extent->high};
+    LIST_ADD(kafka->readings, reading);
+    return reading;
+}
+
 /* Decides the offset at which to start. */
 static bool begin_reading(struct kafka *kafka, const struct extent *extent, int64_t *start,
                           struct error *error)
@@ -131,15 +149,14 @@ static bool begin_reading(struct kafka *kafka, const struct extent *extent, int6
     partition_advance(partition, (struct range){next, next});
     partition->end = extent->high;
 
-    struct reading *reading = partition->reading = arena_new(&kafka->arena, sizeof *reading);
-    *reading = (struct reading){
-        .partition = partition, .first = partition_wanted(partition), .stop_at = extent->high};
+    struct reading *reading = partition->reading = reading_for(kafka, extent);
+    if (reading->stop_at > extent->high)
+        reading->stop_at = extent->high;
     reading->unverified = partition->last_hash && partition->last_offset >= extent->low;
-    reading->finished = !reading->unverified && reading->first >= extent->high;
+    reading->finished = !reading->unverified && partition_wanted(partition) >= reading->stop_at;
     partition->is_redirected = reading->unverified && partition->backfills.count;
     kafka->unfinished += !reading->finished;
-    LIST_ADD(kafka->readings, reading);
-    *start = reading->unverified ? partition->last_offset : reading->first;
+    *start = reading->unverified ? partition->last_offset : partition_wanted(partition);
     return true;
 }
 
@@ -254,20 +271,73 @@ static bool assign(struct kafka *kafka, const struct extents *found, struct erro
     return fine;
 }
 
+static void drop_unhashed(struct kafka *kafka, bool is_last)
+{
+    rd_kafka_message_t *message = kafka->unhashed;
+    if (!message)
+        return;
+    if (is_last)
+        kafka->unhashed_in->last_hash = record_hash(&(struct record){
+            .key = {message->key, message->key_len}, .value = {message->payload, message->len}});
+    rd_kafka_message_destroy(message);
+    kafka->unhashed = NULL;
+}
+
+/* A topic may have been re-created while we were away, and have grown past our offset. No fetch
+ * would tell. So the partitions are given up, and the next search checks them as at a start. */
+static bool suspend(struct kafka *kafka, struct error *error)
+{
+    kafka->trouble.lost_all_brokers = false;
+    if (kafka->is_suspended || !kafka->started)
+        return true;
+    drop_unhashed(kafka, true);
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(0);
+    LIST_EACH (each, kafka->readings) {
+        struct reading *reading = *each;
+        struct partition *partition = reading->partition;
+        if (partition->reading)
+            rd_kafka_topic_partition_list_add(list, partition->topic, partition->number);
+        partition->reading = NULL;
+        reading->unverified = true;
+    }
+    rd_kafka_error_t *failure = rd_kafka_incremental_unassign(kafka->client, list);
+    rd_kafka_topic_partition_list_destroy(list);
+    kafka->is_suspended = true;
+    kafka->last_reading = NULL;
+    kafka->unfinished = kafka->search_due_ms = 0;
+    return succeeded(failure, "give up partitions", error);
+}
+
+static bool is_assigned(const struct kafka *kafka)
+{
+    return kafka->started && !kafka->is_suspended;
+}
+
 static bool search_if_due(struct kafka *kafka, struct error *error)
 {
     int64_t now_ms = clock_steady_ms();
-    if (now_ms < kafka->search_due_ms || (kafka->started && kafka->settings->until_end))
+    if (now_ms < kafka->search_due_ms || (is_assigned(kafka) && kafka->settings->until_end))
         return true;
+    bool was_assigned = is_assigned(kafka);
     struct extents found = {0};
     rd_kafka_resp_err_t code = kafka_topics_find(&kafka->search, &found);
     bool fine = code || assign(kafka, &found, error);
     free(found.all.items);
     kafka->started |= !code;
-    kafka->search_due_ms = clock_steady_ms() + (kafka->started ? SEARCH_EVERY_MS : SEARCH_RETRY_MS);
+    kafka->is_suspended &= code != 0;
+    if (!code && !was_assigned) /* what came before does not count as time away */
+        kafka->polled_ms = clock_steady_ms();
+    if (code == RD_KAFKA_RESP_ERR__TIMED_OUT || code == RD_KAFKA_RESP_ERR__TRANSPORT)
+        fine = suspend(kafka, error);
+    kafka->search_due_ms =
+        clock_steady_ms() + (is_assigned(kafka) ? SEARCH_EVERY_MS : SEARCH_RETRY_MS);
     if (!kafka->started && now_ms - kafka->opened_ms > START_TIMEOUT_MS)
-        return FAIL(error, "cannot read from Kafka: %s; check the brokers and the [kafka] settings",
-                    rd_kafka_err2str(code));
+        return *kafka->trouble.cause
+                   ? FAIL(error, "cannot read from Kafka: %s", kafka->trouble.cause)
+                   : FAIL(error,
+                          "cannot read from Kafka: %s; check the brokers and the [kafka] settings, "
+                          "such as security.protocol",
+                          rd_kafka_err2str(code));
     return fine;
 }
 
@@ -403,18 +473,6 @@ static enum input_status handle_record(struct kafka *kafka, struct reading *read
     return INPUT_BEHIND;
 }
 
-static void drop_unhashed(struct kafka *kafka, bool is_last)
-{
-    rd_kafka_message_t *message = kafka->unhashed;
-    if (!message)
-        return;
-    if (is_last)
-        kafka->unhashed_in->last_hash = record_hash(&(struct record){
-            .key = {message->key, message->key_len}, .value = {message->payload, message->len}});
-    rd_kafka_message_destroy(message);
-    kafka->unhashed = NULL;
-}
-
 static void kafka_measure(struct input *input)
 {
     struct kafka *kafka = (struct kafka *)input;
@@ -474,6 +532,14 @@ static enum input_status handle_empty_queue(struct kafka *kafka)
     return lag >= BEHIND_BY_MESSAGES ? INPUT_BEHIND : INPUT_IDLE;
 }
 
+/* Asked after a poll, as the process may have been stopped inside it. */
+static bool has_been_away(struct kafka *kafka)
+{
+    int64_t before_ms = kafka->polled_ms;
+    kafka->polled_ms = clock_read_ms(CLOCK_MONOTONIC_COARSE);
+    return kafka->trouble.lost_all_brokers || kafka->polled_ms - before_ms > AWAY_MS;
+}
+
 static enum input_status kafka_next(struct input *input, int wait_ms, struct record *record,
                                     struct error *error)
 {
@@ -485,9 +551,9 @@ static enum input_status kafka_next(struct input *input, int wait_ms, struct rec
     if ((was_empty || ++kafka->polls % 4096 == 0) && !search_if_due(kafka, error))
         return INPUT_FAILED;
     input->moved |= offsets_take_requests(kafka->search.offsets);
-    if (kafka->search.offsets->is_redirected)
+    if (kafka->search.offsets->is_redirected && !kafka->is_suspended)
         redirect_all(kafka);
-    if (kafka->started && kafka->settings->until_end && kafka->unfinished == 0 &&
+    if (is_assigned(kafka) && kafka->settings->until_end && kafka->unfinished == 0 &&
         !kafka->search.offsets->is_redirected)
         return INPUT_END;
     if (kafka->bytes_since_nudge >= NUDGE_EVERY_BYTES) {
@@ -495,6 +561,10 @@ static enum input_status kafka_next(struct input *input, int wait_ms, struct rec
         nudge(kafka);
     }
     kafka->message = rd_kafka_consumer_poll(kafka->client, was_empty && !wait_ms ? 1 : wait_ms);
+    if (has_been_away(kafka) || kafka->is_suspended) {
+        kafka->was_empty = true;
+        return suspend(kafka, error) ? INPUT_BEHIND : INPUT_FAILED;
+    }
     if ((kafka->was_empty = !kafka->message))
         return handle_empty_queue(kafka);
     struct reading *reading = reading_of(kafka, kafka->message);
@@ -547,10 +617,12 @@ static void kafka_close(struct input *input)
 struct input *kafka_open(const struct kafka_settings *settings, const struct staging *staging,
                          struct offsets *offsets, struct error *error)
 {
-    rd_kafka_t *client = kafka_client_new(settings, error);
-    if (!client)
-        return NULL;
     struct kafka *kafka = memory_new(1, sizeof *kafka);
+    rd_kafka_t *client = kafka_client_new_watched(settings, &kafka->trouble, error);
+    if (!client) {
+        free(kafka);
+        return NULL;
+    }
     kafka->input.next = kafka_next;
     kafka->input.accept = kafka_accept;
     kafka->input.measure = kafka_measure;

@@ -1,6 +1,7 @@
 #include "repair/backup.h"
 
 #include "repair/new_file.h"
+#include "store/damage.h"
 #include "store/layout.h"
 
 #include <errno.h>
@@ -46,7 +47,13 @@ bool backup_write(struct backup *backup, struct error *error)
     struct new_file file = {0};
     if (store && new_file_start(&file, backup->path, error)) {
         db_execute(&store->db, "PRAGMA cache_size = -1024"); /* no page is read twice */
-        copy_pages(backup, &store->db, &file.db, error);
+        /* Or it would be found only by the restore. The copy is checked, as that pins no log. */
+        if (copy_pages(backup, &store->db, &file.db, error) && !damage_pages_are_sound(&file.db) &&
+            (!file.db.error.status || (sqlite3_errcode(file.db.handle) & 0xff) == SQLITE_CORRUPT))
+            error_set(error, STATUS_FAILED,
+                      "%s is damaged, so no backup was made; restore the store from an earlier "
+                      "one, or build a new one",
+                      store->db.path);
     }
     store_close(store);
     return new_file_finish(&file, error);
@@ -62,10 +69,7 @@ static bool open_backup(struct db *db, const char *path, struct error *error)
     db->path = path;
     int64_t application = pragma_integer(db, "PRAGMA application_id");
     int64_t format = pragma_integer(db, "PRAGMA user_version");
-    sqlite3_stmt *check = db_query(db, "PRAGMA quick_check(1)", "");
-    bool is_sound = application == STORE_APPLICATION_ID && db_step(db, check) &&
-                    strcmp(db_column_text(check, 0), "ok") == 0;
-    sqlite3_reset(check);
+    bool is_sound = application == STORE_APPLICATION_ID && damage_pages_are_sound(db);
     if (!is_sound &&
         (application == STORE_APPLICATION_ID || sqlite3_errcode(db->handle) == SQLITE_CORRUPT))
         return FAIL(error, "%s is damaged or cut short; use another backup", path);

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "staging/plan.h"
 #include "store/backfill.h"
+#include "store/damage.h"
 #include "store/history.h"
 #include "store/layout.h"
 #include "store/local_layout.h"
@@ -95,6 +96,8 @@ void store_load_catalog(struct store *store, struct catalog *catalog)
 /* Whether the file is a store of ours, or else has nothing in it yet. */
 static bool check_format(struct db *db, bool *is_empty, struct error *error)
 {
+    if (!damage_check_sizes(db, error))
+        return false;
     int64_t application = db_integer(db, db_query(db, "PRAGMA application_id", ""));
     int64_t format = db_integer(db, db_query(db, "PRAGMA user_version", ""));
     *is_empty = !db_integer(db, db_query(db, "SELECT count(*) FROM sqlite_schema", ""));
