@@ -284,12 +284,9 @@ static bool change_letters(const struct settings *settings, struct changing *cha
                            struct error *error)
 {
     struct store *store = store_open_reader(settings->store, error);
-    struct staging *given =
-        store && settings->staging ? staging_load(settings->staging, error) : NULL;
     changing->request.filter = filter_of(settings);
-    if (store && !error->status &&
-        check_choice(settings, store, &changing->request.filter, error)) {
-        struct writer *writer = writer_open(settings, given ? given : store->staging);
+    if (store && check_choice(settings, store, &changing->request.filter, error)) {
+        struct writer *writer = writer_open(settings, NULL);
         if (settings->operands.count == 0)
             change_range(writer, changing, 0, counts_get(&store->db, COUNT_LETTER_IDS, 0), error);
         int64_t id;
@@ -298,7 +295,7 @@ static bool change_letters(const struct settings *settings, struct changing *cha
                 change_range(writer, changing, id - 1, id, error);
         writer_close(writer);
     }
-    staging_free(given);
+
     store_close(store);
     return error->status == STATUS_OK;
 }

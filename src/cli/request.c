@@ -48,15 +48,11 @@ bool request_sync(const struct settings *settings, const char *lu, char *const *
                   struct error *error)
 {
     struct store *store = store_open_reader(settings->store, error);
-    struct staging *given =
-        store && settings->staging ? settings_load_staging(settings, error) : NULL;
-    const struct staging *staging = given ? given : store ? store->staging : NULL;
-    const struct lu *unit =
-        error->status == STATUS_OK && staging ? staging_find_lu(staging, lu, error) : NULL;
+    const struct lu *unit = store ? staging_find_lu(store->staging, lu, error) : NULL;
     const enum sync_mode *mode = settings_of(settings, &sync_mode_options);
     struct buffer request = {0};
     sync_task_pack(&request, lu, *mode == SYNC_FORCE, iids, count);
-    if (unit && (*mode == SYNC_OFF || writer_ask_once(settings, staging, &sync_task,
+    if (unit && (*mode == SYNC_OFF || writer_ask_once(settings, NULL, &sync_task,
                                                       buffer_slice(&request), NULL, error))) {
         struct sync_report report = {.store = store};
         store_begin_read(store);
@@ -68,7 +64,6 @@ bool request_sync(const struct settings *settings, const char *lu, char *const *
         db_commit(&store->db, error);
     }
     buffer_free(&request);
-    staging_free(given);
     store_close(store);
     return error->status == STATUS_OK;
 }

@@ -21,7 +21,7 @@ struct renderer *renderer_open(struct store *store, enum feed_form form, int par
             .table = *table,
             .source = (*table)->source,
             .route = tree_open(&store->db, &route),
-            .linked = linked_open(&store->db, *table, (*table)->source->key.count)};
+            .linked = linked_open_narrow(&store->db, *table, (*table)->source->key.count)};
     }
     if (form == FEED_DOCUMENTS)
         return renderer;

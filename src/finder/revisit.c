@@ -11,7 +11,7 @@ void finder_queue_linked(struct finder *finder, const struct table *table, struc
 {
     const struct columns *key = &table->source->key;
     if (!finder->keys[table->id])
-        finder->keys[table->id] = linked_open(&finder->store->db, table, key->count);
+        finder->keys[table->id] = linked_open_narrow(&finder->store->db, table, key->count);
     struct linked *rows = finder->keys[table->id];
     for (const struct row *row = linked_first(rows, link); row; row = linked_next(rows)) {
         finder->key.size = 0;

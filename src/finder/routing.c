@@ -48,8 +48,8 @@ struct routing *routing_new(struct store *store, const struct interest *interest
         work->waiting = (*table)->parent ? open_tree(routing, layout_waiting(*table)) : NULL;
         if ((*table)->where.sql)
             work->where = condition_open(&(*table)->where, (*table)->source, false);
-        work->linked_width = width_for_routes(*table);
-        work->linked = linked_open(&store->db, *table, work->linked_width);
+        work->linked_width = effects_want_values(*table) ? 0 : width_for_routes(*table);
+        work->linked = linked_open_narrow(&store->db, *table, work->linked_width);
     }
     LIST_EACH (route, staging->routes) {
         routing->routes[(*route)->id].forward = open_tree(routing, layout_route(*route));
@@ -229,7 +229,8 @@ static struct linked *rows_to_turn(struct routing *routing, const struct table *
     if (work->linked_width < width) {
         linked_close(work->linked);
         work->linked_width = width;
-        work->linked = linked_open(&routing->store->db, table, width);
+        work->linked = (effects_want_values(table) ? linked_open : linked_open_narrow)(
+            &routing->store->db, table, width);
     }
     return work->linked;
 }

@@ -108,7 +108,7 @@ void orphans_write_json(struct store *store, const struct orphan_groups *groups,
         json_write_integer_member(out, "rows", group->rows);
         json_write_integer_member(out, "since_ms", group->since_ms);
         buffer_add_text(out, ",\"keys\":[");
-        struct linked *rows = linked_open(&store->db, table, table->source->key.count);
+        struct linked *rows = linked_open_narrow(&store->db, table, table->source->key.count);
         write_keys(rows, group, most_keys, out);
         linked_close(rows);
         buffer_add_text(out, "]}");

@@ -190,6 +190,9 @@ void plan_describe(const struct staging *staging, struct buffer *out)
             buffer_format(out, " under %s", table->parent->name);
             describe_columns(out, " by", table->parent->source, &table->route->columns);
         }
+        if (table->on_delete)
+            buffer_format(out, " on delete %s",
+                          table->on_delete == ON_DELETE_CASCADE ? "cascade" : "set null");
         if (table->where.sql)
             buffer_format(out, " where %s", table->where.sql);
         buffer_format(out, " (source %zu)\n", table->source->id);

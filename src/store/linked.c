@@ -13,12 +13,11 @@ struct linked {
     struct row row;
 };
 
-struct linked *linked_open(struct db *db, const struct table *table, size_t width)
+static struct linked *open_rows(struct db *db, const struct table *table, size_t width, bool whole)
 {
     const struct source *source = table->source;
     struct linked *linked = memory_new(1, sizeof *linked);
-    *linked = (struct linked){.db = db, .table = table, .width = width};
-    linked->whole = width > source->key.count;
+    *linked = (struct linked){.db = db, .table = table, .width = width, .whole = whole};
     linked->row.values = memory_new(width, sizeof *linked->row.values);
     struct tree_shape rows = layout_rows(source, linked->whole ? width : source->key.count);
     struct tree_shape links = layout_links(table);
@@ -28,6 +27,16 @@ struct linked *linked_open(struct db *db, const struct table *table, size_t widt
     if (table->indexed && linked->whole)
         linked->rows = tree_open(db, &rows);
     return linked;
+}
+
+struct linked *linked_open(struct db *db, const struct table *table, size_t width)
+{
+    return open_rows(db, table, width, true);
+}
+
+struct linked *linked_open_narrow(struct db *db, const struct table *table, size_t width)
+{
+    return open_rows(db, table, width, width > table->source->key.count);
 }
 
 void linked_close(struct linked *linked)

@@ -4,9 +4,11 @@
 #include "staging/staging.h"
 #include "store/row.h"
 
-/* Reads the first `width` columns of each row. With 0 it only counts, and with no more than the
- * key's it never leaves the link's own entries. */
+/* Reads whole rows, of a source that has `width` columns. */
 struct linked *linked_open(struct db *db, const struct table *table, size_t width);
+/* Reads the first `width` columns, enough to make keys of. With 0 it only counts, and with no more
+ * than the key's it never leaves the link's own entries. */
+struct linked *linked_open_narrow(struct db *db, const struct table *table, size_t width);
 void linked_close(struct linked *linked);
 /* Lets go of the cursors, which is needed before the next walk can see new writes. */
 void linked_finish(struct linked *linked);

@@ -48,7 +48,8 @@ static bool has_orphans(struct orphan_test *test, struct db *db, const struct ta
     if (test->table != table) {
         struct tree_shape route = layout_route(table->route);
         close_test(test);
-        *test = (struct orphan_test){table, tree_open(db, &route), linked_open(db, table, 0)};
+        *test =
+            (struct orphan_test){table, tree_open(db, &route), linked_open_narrow(db, table, 0)};
     }
     return !tree_seek(test->route, link, table->link.count) && linked_first(test->rows, link);
 }

@@ -160,3 +160,11 @@ TEST(row_may_have_more_columns_than_a_sqlite_table)
     replay();
     EXPECT_ROWS("customer", "c0 c1999 c2098 c2099", "1: 0 1999 'changed' 2099");
 }
+
+TEST(a_table_of_only_key_columns_shows_them_as_they_were_sent)
+{
+    write_customer_staging("<table name='customer' key='id'/>");
+    INSERT("customer", "id:'4'");
+    replay();
+    EXPECT_ROWS("customer", "id", "4: '4'");
+}
