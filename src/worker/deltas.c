@@ -14,7 +14,7 @@ struct deltas {
     struct catalog *catalog;
     struct json_parser *key_parser, *value_parser;
     struct converter converter;
-    struct buffer key, packed;
+    struct buffer key, row_key, packed;
     bool has_tables;
     struct value values[MAX_COLUMNS];
 };
@@ -37,6 +37,7 @@ void deltas_free(struct deltas *deltas)
     json_parser_free(deltas->value_parser);
     converter_free(&deltas->converter);
     buffer_free(&deltas->key);
+    buffer_free(&deltas->row_key);
     buffer_free(&deltas->packed);
     free(deltas);
 }
@@ -167,9 +168,9 @@ static bool read_key(struct deltas *deltas, const struct source *source, const s
 /* Whether the row still has the key that its message has. */
 static bool keeps_key(struct deltas *deltas, const struct source *source)
 {
-    deltas->packed.size = 0;
-    return key_add_columns(&deltas->packed, deltas->values, source->key.at, source->key.count) &&
-           slice_equal(buffer_slice(&deltas->packed), buffer_slice(&deltas->key));
+    deltas->row_key.size = 0;
+    return key_add_columns(&deltas->row_key, deltas->values, source->key.at, source->key.count) &&
+           slice_equal(buffer_slice(&deltas->row_key), buffer_slice(&deltas->key));
 }
 
 static bool read_row(struct deltas *deltas, const struct source *source, const struct json *message,

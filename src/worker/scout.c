@@ -111,7 +111,7 @@ static int count_partitions(struct scout *scout, struct error *error)
         topic ? rd_kafka_metadata(scout->client, false, topic, &cluster, ANSWER_LIMIT_MS)
               : rd_kafka_last_error();
     int count = 0;
-    if (!code) {
+    if (cluster) {
         code = cluster->topics[0].err;
         count = cluster->topics[0].partition_cnt;
         rd_kafka_metadata_destroy(cluster);

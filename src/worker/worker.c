@@ -12,7 +12,7 @@ enum {
     READ_FOR_MS = 1000,
     LULL_MS = 50,
     MESSAGES_BETWEEN_CLOCKS = 1024,
-    NUDGE_EVERY_BYTES = 8 * MIB,
+    NUDGE_EVERY_BYTES = 2 * MIB,
     TIDY_EVERY_MS = 5000,
 };
 
@@ -45,7 +45,7 @@ static const char *const defaults[][2] = {
     {"fetch.error.backoff.ms", "100"},
     {"fetch.max.bytes", "4194304"},
     {"receive.message.max.bytes", "300000000"},
-    {"queued.max.messages.kbytes", "32768"},
+    {"queued.max.messages.kbytes", "8192"},
     {"queued.min.messages", "1000000"},
     {"topic.metadata.refresh.interval.ms", "2000"}, /* so it notices a feed that is new */
     {"auto.commit.interval.ms", "1000"},

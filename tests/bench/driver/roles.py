@@ -36,11 +36,13 @@ class Cost:
     kept_bytes: int
     written_bytes: int | None = None
     memory_bytes: int | None = None
+    thread_seconds: float | None = None
 
     def cells(self, messages: int) -> list[str]:
         return [
             self.role,
             f"{self.cpu_seconds / messages * 1e6:.2f}",
+            "" if self.thread_seconds is None else f"{self.thread_seconds / messages * 1e6:.2f}",
             f"{self.kept_bytes / messages:.0f}",
             "" if self.written_bytes is None else f"{self.written_bytes / messages:.0f}",
             "" if self.memory_bytes is None else f"{self.memory_bytes / 1e6:.0f} MB",
@@ -56,14 +58,18 @@ def database_bytes(path: Path) -> int:
 
 def cost_of(role: str, meter: Meter) -> Cost:
     """Waits for its end. What it wrote can be read until it is reaped."""
+    busiest = 0.0
     while not meter.exited():
-        time.sleep(LOOK_EVERY_SECONDS)
+        with suppress(OSError):
+            for thread in Path(f"/proc/{meter.pid}/task").iterdir():
+                busiest = max(busiest, int((thread / "schedstat").read_text().split()[0]) / 1e9)
+        time.sleep(LOOK_EVERY_SECONDS / 10)
     lines = Path(f"/proc/{meter.pid}/io").read_text().splitlines()
     counts = dict(line.split(": ") for line in lines)
     meter.succeed()
     run = meter.run()
     kept = sum(map(database_bytes, meter.folders[0].rglob("store.db")))
-    return Cost(role, run.cpu_seconds, kept, int(counts["write_bytes"]), run.memory_bytes)
+    return Cost(role, run.cpu_seconds, kept, int(counts["write_bytes"]), run.memory_bytes, busiest)
 
 
 def shards_of(worker: Store) -> Iterator[Path]:
@@ -144,7 +150,7 @@ def roles_stage(settings: Settings, results: Results) -> None:
     stream = streams.standard(settings)
     with loaded_broker(settings, stream, stream.messages) as broker:
         rows = [cost.cells(stream.messages) for cost in measure(settings, stream, broker)]
-    heading = ("Role", "CPU, µs", "Disk kept, bytes", "Disk written, bytes", "Memory")
+    heading = ("Role", "CPU, µs", "Busiest thread, µs", "Kept, bytes", "Written, bytes", "Memory")
     text = f"For each of {stream.messages:,} messages; {machine()}.\n\n{table(heading, rows)}"
     results.folder.mkdir(parents=True, exist_ok=True)
     (results.folder / "roles.md").write_text(text)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 90
 T = TypeVar("T")
 
 
