@@ -59,10 +59,9 @@ static bool find_epoch(struct feed_topic *topic, struct error *error)
 {
     topic->epoch = 0;
     for (int partition = 0; partition < topic->partitions; partition++) {
-        int64_t low;
-        int64_t high;
-        rd_kafka_resp_err_t code = rd_kafka_query_watermark_offsets(
-            topic->producer->client, topic->name, partition, &low, &high, PATIENCE_MS / 4);
+        int64_t high = RD_KAFKA_OFFSET_END;
+        rd_kafka_resp_err_t code = kafka_client_find_end(topic->producer->client, topic->name,
+                                                         partition, PATIENCE_MS / 4, &high);
         if (code)
             return FAIL(error, "cannot find the end of %s: %s", topic->name,
                         rd_kafka_err2str(code));

@@ -175,7 +175,8 @@ static bool seek(struct kafka *kafka, const struct partition *partition, int64_t
 {
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
     rd_kafka_topic_partition_list_add(list, partition->topic, partition->number)->offset = offset;
-    rd_kafka_error_t *failure = rd_kafka_seek_partitions(kafka->client, list, START_TIMEOUT_MS);
+    /* It asks no broker, and librdkafka 2.0 would take a timeout for microseconds. */
+    rd_kafka_error_t *failure = rd_kafka_seek_partitions(kafka->client, list, -1);
     rd_kafka_resp_err_t code = list->elems[0].err;
     rd_kafka_topic_partition_list_destroy(list);
     return succeeded(failure, "seek", error) &&
@@ -205,10 +206,9 @@ static bool redirect(struct kafka *kafka, struct reading *reading)
 {
     struct partition *partition = reading->partition;
     struct error passing = {0};
-    int64_t low;
-    int64_t high;
-    if (rd_kafka_query_watermark_offsets(kafka->client, partition->topic, partition->number, &low,
-                                         &high, REDIRECT_TIMEOUT_MS))
+    int64_t low = RD_KAFKA_OFFSET_BEGINNING;
+    if (kafka_client_find_end(kafka->client, partition->topic, partition->number,
+                              REDIRECT_TIMEOUT_MS, &low))
         return false;
     skip_lost_backfills(kafka, partition, low);
     kafka->input.moved = true;

@@ -121,8 +121,32 @@ rd_kafka_conf_t *kafka_client_configure(const struct kafka_settings *settings,
     return config;
 }
 
+long kafka_client_number(const rd_kafka_conf_t *config, const char *name)
+{
+    char text[32] = "";
+    size_t size = sizeof text;
+    rd_kafka_conf_get(config, name, text, &size);
+    return strtol(text, NULL, 10);
+}
+
+/* librdkafka refuses to start unless one is that much above the other. People raise the smaller for
+ * large messages, and should not then be blamed for our default of the larger. */
+static void keep_above(rd_kafka_conf_t *config, const char *larger, const char *smaller,
+                       long margin, struct error *error)
+{
+    long least = kafka_client_number(config, smaller) + margin;
+    char text[32];
+    snprintf(text, sizeof text, "%ld", least);
+    if (kafka_client_number(config, larger) < least)
+        kafka_client_set(config, (struct kafka_property){larger, text, "kafka"}, error);
+}
+
 rd_kafka_t *kafka_client_start(rd_kafka_type_t type, rd_kafka_conf_t *config, struct error *error)
 {
+    if (type == RD_KAFKA_CONSUMER) {
+        keep_above(config, "fetch.max.bytes", "message.max.bytes", 0, error);
+        keep_above(config, "receive.message.max.bytes", "fetch.max.bytes", 512, error);
+    }
     char problem[512] = "";
     rd_kafka_t *client =
         error->status == STATUS_OK ? rd_kafka_new(type, config, problem, sizeof problem) : NULL;
@@ -180,4 +204,18 @@ rd_kafka_t *kafka_client_new_watched(const struct kafka_settings *settings,
     if (client)
         rd_kafka_poll_set_consumer(client);
     return client;
+}
+
+/* In librdkafka 2.0, rd_kafka_query_watermark_offsets overruns its timeout, and goes on asking a
+ * broker that is no longer the leader. */
+rd_kafka_resp_err_t kafka_client_find_end(rd_kafka_t *client, const char *topic, int32_t partition,
+                                          int timeout_ms, int64_t *offset)
+{
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(list, topic, partition)->offset = *offset;
+    rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(client, list, timeout_ms);
+    code = code ? code : list->elems[0].err;
+    *offset = list->elems[0].offset;
+    rd_kafka_topic_partition_list_destroy(list);
+    return !code && *offset < 0 ? RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE : code;
 }

@@ -22,5 +22,10 @@ rd_kafka_conf_t *kafka_client_configure(const struct kafka_settings *settings,
                                         const char *const (*defaults)[2], struct error *error);
 /* Does nothing if the value is NULL. */
 void kafka_client_set(rd_kafka_conf_t *config, struct kafka_property property, struct error *error);
+long kafka_client_number(const rd_kafka_conf_t *config, const char *name);
 /* Takes `config`. NULL if this or an earlier step failed. */
 rd_kafka_t *kafka_client_start(rd_kafka_type_t type, rd_kafka_conf_t *config, struct error *error);
+
+/* Turns `offset` from RD_KAFKA_OFFSET_BEGINNING or RD_KAFKA_OFFSET_END into a number. */
+rd_kafka_resp_err_t kafka_client_find_end(rd_kafka_t *client, const char *topic, int32_t partition,
+                                          int timeout_ms, int64_t *offset);

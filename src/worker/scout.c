@@ -223,19 +223,11 @@ static void *scout_main(void *argument)
     return NULL;
 }
 
-static int64_t setting_of(rd_kafka_t *client, const char *name)
-{
-    char text[INTEGER_TEXT_BYTES + 1] = "";
-    size_t size = sizeof text;
-    rd_kafka_conf_get(rd_kafka_conf(client), name, text, &size);
-    return strtoll(text, NULL, 10);
-}
-
 struct scout *scout_start(const struct kafka_settings *kafka, rd_kafka_t *member, const char *group,
                           struct directory *directory, struct error *error)
 {
-    int64_t lease_ms =
-        setting_of(member, "session.timeout.ms") - 2 * setting_of(member, "heartbeat.interval.ms");
+    int64_t lease_ms = kafka_client_number(rd_kafka_conf(member), "session.timeout.ms") -
+                       2 * kafka_client_number(rd_kafka_conf(member), "heartbeat.interval.ms");
     if (lease_ms < (int64_t)2 * ASK_EVERY_MS)
         error_set(error, STATUS_USAGE,
                   "session.timeout.ms must be at least twice heartbeat.interval.ms, plus %d",
