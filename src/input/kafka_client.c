@@ -157,26 +157,6 @@ rd_kafka_t *kafka_client_start(rd_kafka_type_t type, rd_kafka_conf_t *config, st
     return client;
 }
 
-static long number_of(const rd_kafka_conf_t *config, const char *name)
-{
-    char text[32] = "";
-    size_t size = sizeof text;
-    rd_kafka_conf_get(config, name, text, &size);
-    return strtol(text, NULL, 10);
-}
-
-/* librdkafka refuses to start unless one is that much above the other. People raise the smaller for
- * large messages, and should not then be blamed for our default of the larger. */
-static void keep_above(rd_kafka_conf_t *config, const char *larger, const char *smaller,
-                       long margin, struct error *error)
-{
-    long least = number_of(config, smaller) + margin;
-    char text[32];
-    snprintf(text, sizeof text, "%ld", least);
-    if (number_of(config, larger) < least)
-        kafka_client_set(config, (struct kafka_property){larger, text, "kafka"}, error);
-}
-
 rd_kafka_t *kafka_client_new(const struct kafka_settings *settings, struct error *error)
 {
     return kafka_client_new_watched(settings, NULL, error);
@@ -198,8 +178,7 @@ rd_kafka_t *kafka_client_new_watched(const struct kafka_settings *settings,
                 log_write(LEVEL_WARNING, "%s: %s has no effect, as the store keeps the offsets",
                           property->place, property->name);
     set_all(config, fixed, error);
-    keep_above(config, "fetch.max.bytes", "message.max.bytes", 0, error);
-    keep_above(config, "receive.message.max.bytes", "fetch.max.bytes", 512, error);
+
     rd_kafka_t *client = kafka_client_start(RD_KAFKA_CONSUMER, config, error);
     if (client)
         rd_kafka_poll_set_consumer(client);
