@@ -74,6 +74,18 @@ static void expect_dead_letter(const char *message, int megabytes, const char *r
     discard_store();
 }
 
+static const char *nested(size_t depth)
+{
+    return format("%s%s", repeat('[', depth), repeat(']', depth));
+}
+
+TEST(message_over_32_mib)
+{
+    expect_dead_letter(customer_with(text_of_size((size_t)32 * MIB)), 512, "size limit of 32 MiB");
+}
+
+/* These are about the cap, which a sanitised build lacks, and it would be slow over them. */
+#ifndef __SANITIZE_ADDRESS__
 static const char *array_of(const char *element, size_t count)
 {
     size_t size = strlen(element) + 1;
@@ -83,16 +95,6 @@ static const char *array_of(const char *element, size_t count)
     text[0] = '[';
     text[size * count] = ']';
     return text;
-}
-
-static const char *nested(size_t depth)
-{
-    return format("%s%s", repeat('[', depth), repeat(']', depth));
-}
-
-TEST(message_over_32_mib)
-{
-    expect_dead_letter(customer_with(text_of_size((size_t)32 * MIB)), 512, "size limit of 32 MiB");
 }
 
 TEST(message_of_too_many_values)
@@ -107,6 +109,7 @@ TEST(row_that_grows_too_large_as_text)
         insert_of("customer", format("\"id\":1,\"sums\":%s", array_of("1e390", MIB))), 768,
         "column \"sums\" takes the row over the limit of 256 MiB");
 }
+#endif
 
 TEST(nesting_up_to_256_levels)
 {
