@@ -187,6 +187,34 @@ void eraser_finish(struct eraser *eraser)
     }
 }
 
+static bool is_erased_copy(struct eraser *eraser, const struct source *source, struct slice packed)
+{
+    size_t width = store_width(eraser->store, source);
+    struct row row = {.values = memory_new(width, sizeof *row.values)};
+    bool erased = false;
+    row_unpack(packed, &row, 0, width);
+    LIST_EACH (table, source->tables) {
+        int64_t erasure = erasure_in(eraser, *table, row.values, NO_ERASURE);
+        if (erasure != NO_ERASURE)
+            mark_children(eraser, *table, row.values, erasure);
+        erased |= erasure != NO_ERASURE;
+    }
+    free(row.values);
+    return erased;
+}
+
+/* Rows that are kept on the side: those that a cascade took, or that a key change has yet to. */
+static void erase_copies(struct eraser *eraser, const char *select, const char *delete)
+{
+    struct db *db = &eraser->store->db;
+    const struct staging *staging = eraser->store->staging;
+    for (sqlite3_stmt *copy = db_query(db, select, ""); db_step(db, copy);) {
+        size_t source = (size_t)sqlite3_column_int64(copy, 1) % staging->sources.count;
+        if (is_erased_copy(eraser, staging->sources.items[source], db_column_bytes(copy, 2)))
+            DB_RUN(db, delete, "i", (int64_t)sqlite3_column_int64(copy, 0));
+    }
+}
+
 /* Children may be waiting for a root row that never came, or that has been deleted. */
 static void lead_from_iid(struct eraser *eraser, const struct table *root, struct slice iid,
                           int64_t erasure)
@@ -231,6 +259,13 @@ void finder_erase(struct finder *finder, const struct lu *lu, struct slice iid,
         queue_unlisted(eraser, root);
 
     finder_revisit(finder, screen_again, eraser);
+    for (size_t marks = 0; marks != eraser->erasures.by_mark.count;) {
+        eraser_finish(eraser);
+        marks = eraser->erasures.by_mark.count;
+        erase_copies(eraser, "SELECT id, source, row FROM _past", "DELETE FROM _past WHERE id = ?");
+        erase_copies(eraser, "SELECT rowid, source, row FROM _aside",
+                     "DELETE FROM _aside WHERE rowid = ?");
+    }
     eraser_finish(eraser);
     routing_finish(finder->routing);
     eraser->spared = NULL;

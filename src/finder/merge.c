@@ -1,5 +1,4 @@
-#include "finder/merge.h"
-
+#include "finder/merging.h"
 #include "finder/passage.h"
 #include "store/loads.h"
 
@@ -74,9 +73,8 @@ static struct row merged_row(const struct slots *slots, struct change *change,
     return row;
 }
 
-/* Gives a row what it lacks, or has only borrowed, from an earlier state of itself. */
-static bool fill_row(struct slots *slots, struct row *row, const struct row *earlier,
-                     bool settles_borrowed)
+bool merge_fill_row(struct slots *slots, struct row *row, const struct row *earlier,
+                    bool settles_borrowed)
 {
     struct value *values = NULL;
     for (size_t column = 0; row->values && column < slots->width; column++) {
@@ -96,16 +94,15 @@ static bool fill_row(struct slots *slots, struct row *row, const struct row *ear
     return values;
 }
 
-/* Fills the slot's row from a state at `stamp`, unless it is another row, which came since. */
-static void fill_gaps(struct slots *slots, struct slot *slot, const struct row *earlier,
-                      const struct stamp *stamp, bool settles_borrowed)
+void merge_fill_gaps(struct slots *slots, struct slot *slot, const struct row *earlier,
+                     const struct stamp *stamp, bool settles_borrowed)
 {
     struct passage arrival;
     bool waited = passage_row_is_waiting(slots, &slot->row) &&
                   passage_find_arrival(slots, slot->key, &arrival);
     if (waited && stamp_is_stale(stamp, &arrival.stamp))
         return;
-    slot->changed |= fill_row(slots, &slot->row, earlier, settles_borrowed);
+    slot->changed |= merge_fill_row(slots, &slot->row, earlier, settles_borrowed);
     if (waited && !passage_row_is_waiting(slots, &slot->row))
         passage_drop_arrival(slots, slot->key);
 }
@@ -128,9 +125,8 @@ static void remove_row(struct slots *slots, struct slot *slot)
     slot->changed = true;
 }
 
-/* The row that was set aside at this key, unless the change is from before its time. */
-static const struct row *row_set_aside(struct slots *slots, const struct slot *slot,
-                                       const struct stamp *stamp)
+const struct row *merge_row_set_aside(struct slots *slots, const struct slot *slot,
+                                      const struct stamp *stamp)
 {
     if (!slot->row.values || !slot->row.has_aside)
         return NULL;
@@ -145,8 +141,8 @@ static const struct row *row_set_aside(struct slots *slots, const struct slot *s
     return aside && !stamp_is_stale(stamp, &aside->stamp) ? aside : NULL;
 }
 
-static bool is_stale_for_old_key(const struct slots *slots, const struct slot *slot,
-                                 const struct stamp *stamp)
+bool merge_is_stale_for_old_key(const struct slots *slots, const struct slot *slot,
+                                const struct stamp *stamp)
 {
     return is_stale(slots, slot, stamp) ||
            (slot->row.vacated && stamp_same_position(stamp, &slot->row.stamp));
@@ -164,13 +160,12 @@ static enum outcome delete_row(struct slots *slots, struct slot *slot, const str
     return found ? OUTCOME_APPLIED : OUTCOME_IGNORED;
 }
 
-/* Takes from its old key the row that a key change moves. Its values are NULL if there is none. */
-static enum outcome leave_key(struct slots *slots, struct slot *slot, const struct stamp *stamp,
-                              struct row *moving)
+enum outcome merge_leave_key(struct slots *slots, struct slot *slot, const struct stamp *stamp,
+                             struct row *moving)
 {
     *moving = (struct row){0};
-    const struct row *aside = row_set_aside(slots, slot, stamp);
-    bool stale = is_stale_for_old_key(slots, slot, stamp);
+    const struct row *aside = merge_row_set_aside(slots, slot, stamp);
+    bool stale = merge_is_stale_for_old_key(slots, slot, stamp);
     if (aside) {
         *moving = *aside;
         drop_aside(slots, slot);
@@ -190,8 +185,7 @@ static enum outcome leave_key(struct slots *slots, struct slot *slot, const stru
     return delete_row(slots, slot, stamp);
 }
 
-/* The stamp of the row that a key change here took from the aside. */
-static const struct stamp *find_witness(struct slots *slots, const struct slot *slot)
+const struct stamp *merge_find_witness(struct slots *slots, const struct slot *slot)
 {
     const struct row *witness = slots_find_aside(slots, slot->key, slot->key);
     return witness ? &witness->stamp : NULL;
@@ -200,7 +194,7 @@ static const struct stamp *find_witness(struct slots *slots, const struct slot *
 static bool was_wrongly_vacated(struct slots *slots, const struct slot *slot, const struct row *row,
                                 const struct stamp *ending)
 {
-    const struct stamp *witness = row->vacated ? find_witness(slots, slot) : NULL;
+    const struct stamp *witness = row->vacated ? merge_find_witness(slots, slot) : NULL;
     return witness && !stamp_outlives(witness, ending);
 }
 
@@ -216,11 +210,6 @@ static void correct_vacated(struct slots *slots, struct slot *slot, const struct
 
 /* ---- Arriving at a key ---- */
 
-static const struct row *row_in(const struct slot *slot)
-{
-    return slot->row.values ? &slot->row : NULL;
-}
-
 /* A row that was read from the source may well be ahead of the stream. */
 static bool holds_older_row(const struct slot *slot, const struct stamp *stamp)
 {
@@ -235,141 +224,41 @@ static void put_row(struct slots *slots, struct slot *slot, struct row row)
     slot_set_row(slots, slot, &row);
 }
 
-/* Ends a key change at its new key. `moving` is the row that it took, or NULL. */
-static enum outcome enter_key(struct slots *slots, struct slot *slot, struct change *change,
-                              const struct row *moving, bool borrowing)
+enum outcome merge_enter_key(struct slots *slots, struct slot *slot, struct change *change,
+                             const struct row *moving, bool borrowing)
 {
     if (is_stale(slots, slot, &change->stamp)) {
         if (!merge_is_truncated(slots, &change->stamp) &&
             (moving || change->kind == CHANGE_INSERT)) {
             struct row earlier = merged_row(slots, change, moving, borrowing);
-            fill_gaps(slots, slot, &earlier, &change->stamp, false);
+            merge_fill_gaps(slots, slot, &earlier, &change->stamp, false);
         }
         return OUTCOME_STALE;
     }
     bool displaces = holds_older_row(slot, &change->stamp);
-    bool meets_loaded_row = moving && row_in(slot) && slot->row.stamp.upstream == NO_UPSTREAM;
+    bool meets_loaded_row = moving && slot_row(slot) && slot->row.stamp.upstream == NO_UPSTREAM;
     /* MySQL never lets two rows share a key, so that row went with a parent, and will not move. */
     bool sets_aside = (displaces || meets_loaded_row) && slots->source->follows.count == 0;
     if (sets_aside)
         slots_put_aside(slots, slot->key, no_key, &slot->row);
     /* A row here that is not older is this very one: the change is being sent again. */
-    if (!displaces && row_in(slot) && (!moving || borrowing))
-        moving = row_in(slot), borrowing = false;
+    if (!displaces && slot_row(slot) && (!moving || borrowing))
+        moving = slot_row(slot), borrowing = false;
     struct row row = merged_row(slots, change, moving, borrowing);
     row.has_aside = sets_aside;
     put_row(slots, slot, row);
     return OUTCOME_APPLIED;
 }
 
-/* ---- Key changes ---- */
-
-static enum outcome move_row(struct slots *slots, struct slot *slot, struct change *change)
-{
-    struct row moving;
-    enum outcome left =
-        leave_key(slots, slots_get(slots, change->other_key), &change->stamp, &moving);
-    enum outcome entered = enter_key(slots, slot, change, moving.values ? &moving : NULL, false);
-    return left == OUTCOME_APPLIED ? left : entered;
-}
-
-/* Gives values to the row that came by that passage, if it is at its key. False if it has yet to.
- */
-static bool fill_arrived(struct slots *slots, const struct passage *passage,
-                         const struct row *moving)
-{
-    struct slot *destination = slots_get(slots, passage->to);
-    const struct stamp *last = slot_last_change(destination, passage->stamp.upstream);
-    bool has_arrived = last && !stamp_is_older(last, &passage->stamp);
-    if (has_arrived || !passage->stamp.has_position)
-        fill_gaps(slots, destination, moving, &passage->stamp, true);
-    return has_arrived && passage->stamp.has_position;
-}
-
-/* Takes a row's values to where it is now, by way of each key that it has had since. */
-static void hand_on(struct slots *slots, struct passage passage, const struct row *moving)
-{
-    do {
-        const struct row *waiting = passage_find_row(slots, &passage);
-        if (!waiting) {
-            fill_arrived(slots, &passage, moving);
-            continue;
-        }
-        struct row row = *waiting;
-        if (fill_row(slots, &row, moving, true))
-            passage_put_row(slots, &passage, &row);
-    } while (passage_follow(slots, &passage));
-}
-
-static struct value *on_loan(struct slots *slots, const struct value *values)
-{
-    struct value *loans = slots_new_values(slots);
-    for (size_t column = 0; column < slots->width; column++) {
-        loans[column] = values[column];
-        loans[column].borrowed = value_is_known(&values[column]);
-    }
-    return loans;
-}
-
-/* The two halves of a key change may be read in either order; see passage.h. */
-static enum outcome apply_delete_half(struct slots *slots, struct slot *slot,
-                                      const struct change *change)
-{
-    struct row moving;
-    enum outcome outcome = leave_key(slots, slot, &change->stamp, &moving);
-    if (!moving.values)
-        return outcome;
-    struct passage passage = {change->key, change->other_key, change->stamp};
-    struct passage arrival;
-    const struct stamp *witness = slot->row.vacated ? find_witness(slots, slot) : NULL;
-    if (witness && stamp_same_position(&slot->row.stamp, &change->stamp)) {
-        struct row other = {
-            .values = slot->row.values, .stamp = *witness, .partial = slot->row.partial};
-        passage_note_doubt(slots, &passage, &other);
-        moving.values = on_loan(slots, moving.values);
-    } else if (!slot->row.values && passage_row_is_waiting(slots, &moving) &&
-               passage_find_arrival(slots, slot->key, &arrival)) {
-        passage_note_sequel(slots, &arrival, &passage);
-        passage_drop_arrival(slots, slot->key);
-    }
-    if (!fill_arrived(slots, &passage, &moving))
-        passage_put_row(slots, &passage, &moving);
-    else if (passage_follow(slots, &passage))
-        hand_on(slots, passage, &moving);
-    return outcome;
-}
-
-static const struct row *find_lender(struct slots *slots, const struct passage *passage)
-{
-    const struct slot *origin = slots_get(slots, passage->from);
-    const struct row *aside = row_set_aside(slots, origin, &passage->stamp);
-    return aside || is_stale_for_old_key(slots, origin, &passage->stamp) ? aside : row_in(origin);
-}
-
-static enum outcome apply_insert_half(struct slots *slots, struct slot *slot, struct change *change)
-{
-    struct passage passage = {change->other_key, change->key, change->stamp};
-    const struct row *moving = passage_find_row(slots, &passage);
-    bool is_handed_on = moving && !stamp_is_stale(&change->stamp, &moving->stamp);
-    if (is_handed_on)
-        passage_drop_row(slots, &passage);
-    else
-        moving = find_lender(slots, &passage);
-    enum outcome outcome = enter_key(slots, slot, change, moving, !is_handed_on);
-    if (outcome == OUTCOME_APPLIED && passage_row_is_waiting(slots, &slot->row))
-        passage_note_arrival(slots, &passage);
-    return outcome;
-}
-
 /* ---- Changes to one key ---- */
 
 static enum outcome apply_stale(struct slots *slots, struct slot *slot, struct change *change)
 {
-    slot->changed |= change->stamp.snapshot && row_in(slot); /* so that no sweep takes it */
+    slot->changed |= change->stamp.snapshot && slot_row(slot); /* so that no sweep takes it */
     if (change->kind == CHANGE_INSERT && !merge_is_truncated(slots, &change->stamp)) {
         struct row earlier = merged_row(slots, change, NULL, false);
-        fill_gaps(slots, slot, &earlier, &change->stamp, false);
-    } else if (change->kind == CHANGE_DELETE && row_set_aside(slots, slot, &change->stamp)) {
+        merge_fill_gaps(slots, slot, &earlier, &change->stamp, false);
+    } else if (change->kind == CHANGE_DELETE && merge_row_set_aside(slots, slot, &change->stamp)) {
         drop_aside(slots, slot); /* that row was never going to move: this delete was late */
     } else if (change->kind == CHANGE_DELETE) {
         correct_vacated(slots, slot, &change->stamp);
@@ -382,8 +271,8 @@ static bool stream_has_spoken(const struct slot *slot)
 {
     const struct stamp *stamp = &slot->row.stamp;
     return slot->traces ||
-           (row_in(slot) && (stamp->upstream != NO_UPSTREAM || stamp->partition != NO_PARTITION ||
-                             stamp->has_time || stamp->has_position || !stamp->snapshot));
+           (slot_row(slot) && (stamp->upstream != NO_UPSTREAM || stamp->partition != NO_PARTITION ||
+                               stamp->has_time || stamp->has_position || !stamp->snapshot));
 }
 
 static enum outcome apply_load(struct slots *slots, struct slot *slot, struct change *change)
@@ -392,14 +281,14 @@ static enum outcome apply_load(struct slots *slots, struct slot *slot, struct ch
     if (yields && (slots->last_truncate || loads_hash_truncates(slots->store, slots->source)))
         return OUTCOME_STALE;
     if (yields ? stream_has_spoken(slot) : slot_changed_after(slots, slot, change->read_after)) {
-        slot->changed |= row_in(slot) != NULL; /* likewise */
+        slot->changed |= slot_row(slot) != NULL; /* likewise */
         struct row earlier = merged_row(slots, change, NULL, false);
-        fill_gaps(slots, slot, &earlier, &change->stamp, false);
+        merge_fill_gaps(slots, slot, &earlier, &change->stamp, false);
         return OUTCOME_STALE;
     }
-    struct row row = merged_row(slots, change, row_in(slot), false);
+    struct row row = merged_row(slots, change, slot_row(slot), false);
     /* The key keeps its position, by which resent changes are still known. */
-    if (row_in(slot))
+    if (slot_row(slot))
         row.stamp = stamp_inherit(&slot->row.stamp, &change->stamp);
     else if (slot->traces)
         row.stamp = stamp_inherit(&slot->traces->stamp, &change->stamp);
@@ -416,22 +305,15 @@ enum outcome merge_change(struct slots *slots, struct slot *slot, struct change 
     if (change->kind == CHANGE_LOAD)
         return apply_load(slots, slot, change);
     if (change->other_key.size)
-        return change->kind == CHANGE_UPDATE   ? move_row(slots, slot, change)
-               : change->kind == CHANGE_DELETE ? apply_delete_half(slots, slot, change)
-                                               : apply_insert_half(slots, slot, change);
+        return key_change_apply(slots, slot, change);
     if (is_stale(slots, slot, &change->stamp))
         return apply_stale(slots, slot, change);
     if (change->kind == CHANGE_DELETE)
         return delete_row(slots, slot, &change->stamp);
     if (change->kind == CHANGE_INSERT)
         drop_aside(slots, slot);
-    put_row(slots, slot, merged_row(slots, change, row_in(slot), false));
+    put_row(slots, slot, merged_row(slots, change, slot_row(slot), false));
     return OUTCOME_APPLIED;
-}
-
-void merge_resolve_doubts(struct slots *slots, const struct stamp *truncate)
-{
-    passage_resolve_doubts(slots, truncate, hand_on);
 }
 
 void merge_truncate(struct slots *slots, struct slot *slot, const struct stamp *truncate)

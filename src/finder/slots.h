@@ -23,6 +23,12 @@ struct slot {
     struct trace *traces;
 };
 
+/* NULL if the key holds none. */
+static inline const struct row *slot_row(const struct slot *slot)
+{
+    return slot->row.values ? &slot->row : NULL;
+}
+
 struct slots {
     struct store *store;
     const struct source *source;

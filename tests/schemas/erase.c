@@ -111,6 +111,31 @@ TEST(a_row_that_another_lu_holds_stays_but_not_what_hangs_from_it_only_here)
     expect_sound_and_clean();
 }
 
+TEST(rows_that_a_cascade_took_or_a_key_change_holds_leave_too)
+{
+    write_customer_staging(
+        "<table name='customer' key='id'>"
+        " <table name='note' key='id'><link column='customer_id' parent='id'/></table>"
+        " <table name='orders' key='id'>"
+        "  <link column='customer_id' parent='id' onDelete='cascade'/>"
+        "  <table name='line' key='id'>"
+        "   <link column='order_id' parent='id' onDelete='cascade'/>"
+        "</table></table></table>");
+    INSERT("customer", "id:1");
+    INSERT("note", "id:5, customer_id:1, text:'SECRET'");
+    INSERT("orders", "id:10, customer_id:1, note:'SECRET'");
+    INSERT("orders", "id:11, customer_id:1");
+    INSERT("line", "id:100, order_id:10, note:'SECRET'");
+    INSERT("line", "id:110, order_id:11, note:'SECRET'");
+    DELETE("note", "id:5", .new_key = "id:6");
+    DELETE("orders", "id:11");
+    DELETE("customer", "id:1");
+    replay();
+    assert_true(store_files_contain("SECRET"));
+    ERASE(EXIT_DONE, "1");
+    expect_sound_and_clean();
+}
+
 static void send_cut_short(const char *table, const char *row)
 {
     SEND_RECORD(.topic = format("shop.public.%s", table),
