@@ -25,4 +25,4 @@ struct publisher {
     struct error error; /* to be read only then */
 };
 
-void *publisher_main(void *publisher);
+void *publisher_main(void *argument);
