@@ -6,7 +6,9 @@ from pathlib import Path
 from broker import FOLDER, BrokerTrial
 from confluent_kafka import libversion
 
-FIRST_WITH_SOUND_SCRAM = 0x02060100
+SCRAM = {"sasl.mechanism": "SCRAM-SHA-512"}
+HAS_SOUND_SCRAM = libversion()[1] >= 0x02060100
+BEST = SCRAM if HAS_SOUND_SCRAM else {}
 PASSWORD = (FOLDER / "password").read_text().strip()
 SECURE = {
     "security.protocol": "SASL_SSL",
@@ -30,23 +32,12 @@ class Access(BrokerTrial):
         self.send_changes(300)
         self.address = (FOLDER / "secure-address").read_text().strip()
 
-    def expect_consumer_and_feed_to_work(self, properties: dict[str, str]) -> None:
-        options = ("--until-end", write_config("secure", properties), *self.feeding)
+    def test_consumer_and_feed_work_through_tls_and_sasl(self) -> None:
+        options = ("--until-end", write_config("secure", SECURE | BEST), *self.feeding)
         log = self.finish(self.start_run(*options, KAFKA_PASSWORD=PASSWORD))
         self.assertNotIn(PASSWORD, log)
         self.expect_unbroken_result()
         self.assertTrue(self.feed_is_the_store())
-
-    def test_tls_and_plain(self) -> None:
-        self.expect_consumer_and_feed_to_work(SECURE)
-
-    def test_tls_and_scram_work_or_the_library_is_named(self) -> None:
-        scram = SECURE | {"sasl.mechanism": "SCRAM-SHA-512"}
-        if libversion()[1] >= FIRST_WITH_SOUND_SCRAM:
-            self.expect_consumer_and_feed_to_work(scram)
-        else:
-            refused = self.start_run(write_config("scram", scram), KAFKA_PASSWORD=PASSWORD)
-            self.assertRegex(self.finish(refused, 1), "error: .*librdkafka is 2.6.1 or later")
 
     def test_refusal_names_its_cause_and_the_right_settings_carry_on(self) -> None:
         unused = self.enterContext(socket.socket())
@@ -58,6 +49,8 @@ class Access(BrokerTrial):
             "plain": ({"security.protocol": "PLAINTEXT"}, "security.protocol"),
             "unreachable": ({}, "Connection refused"),
         }
+        if not HAS_SOUND_SCRAM:
+            cases["library"] = (SCRAM, "librdkafka is 2.6.1 or later")
         # Each waits a while before it gives up, so they run side by side.
         refused = {
             name: self.start_run(

@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import random
-import select
 import shutil
 import sqlite3
 import subprocess
@@ -62,9 +61,8 @@ class Trial(unittest.TestCase):
 
     def finish(self, process: subprocess.Popen[bytes], *statuses: int) -> str:
         """Gives its log."""
-        if process.poll() is None:
-            with open(os.pidfd_open(process.pid)) as end:
-                select.select([end], [], [], WAIT_LIMIT_S)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(WAIT_LIMIT_S)
         if process.poll() not in (statuses or DONE):
             output = self.logs[process].with_suffix(".out").read_text(errors="replace")[:1000]
             self.fail(f"{process.args!r}: status {process.poll()}\n{output}{self.log_of(process)}")
