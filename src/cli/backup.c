@@ -20,10 +20,11 @@ const struct command export_command = {
     .name = "export",
     .usage = "--store DIR LU IID FILE",
     .summary = "Write one instance as a SQLite file of its own",
-    .details = "It has a plain table for each of the LU's tables and local tables, as of one commit.\n"
-               "FILE must not exist, and is private to its owner.\n\n"
-               "Examples:\n"
-               "  iidfinder export --store store Customer 7 customer-7.db\n",
+    .details =
+        "It has a plain table for each of the LU's tables and local tables, as of one commit.\n"
+        "FILE must not exist, and is private to its owner.\n\n"
+        "Examples:\n"
+        "  iidfinder export --store store Customer 7 customer-7.db\n",
     .options = OPTIONS(&store_options),
     .needs_store = true,
     .least_operands = 3,
@@ -50,10 +51,11 @@ const struct command backup_command = {
     .name = "backup",
     .usage = "--store DIR FILE",
     .summary = "Copy a store to one file, even while it is being written",
-    .details = "The copy is as of one commit, with its offsets and staging.xml. FILE must not exist.\n"
-               "It appears only once it is whole and on disk, and is private to its owner.\n\n"
-               "Examples:\n"
-               "  iidfinder backup --store store backups/monday.db\n",
+    .details =
+        "The copy is as of one commit, with its offsets and staging.xml. FILE must not exist.\n"
+        "It appears only once it is whole and on disk, and is private to its owner.\n\n"
+        "Examples:\n"
+        "  iidfinder backup --store store backups/monday.db\n",
     .options = OPTIONS(&store_options),
     .needs_store = true,
     .least_operands = 1,

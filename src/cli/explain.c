@@ -59,7 +59,8 @@ static void print_change(struct buffer *line, const char *label, const struct js
     add_member(line, " in ", change, "source");
     add_member(line, " at ", change, "time");
     add_member(line, " (commit ", change, "commit");
-    add_member(line, json_get(change, "commit") ? ", partition " : " (partition ", change, "partition");
+    add_member(line, json_get(change, "commit") ? ", partition " : " (partition ", change,
+               "partition");
     if (json_get(change, "snapshot"))
         buffer_add_text(line, ", a snapshot");
     add_member(line, ", dead letter ", change, "dead_letter");
@@ -118,9 +119,10 @@ static void print_verdict(struct buffer *line, const struct json *place)
     } else if (slice_is(state, "orphan")) {
         add_member(line, " is an orphan, in no ", place, "lu");
     } else {
-        buffer_add_text(line, slice_is(state, "deleted")  ? " was deleted"
-                              : slice_is(state, "absent") ? " is not in the store"
-                                                          : " is a reference row, for all instances");
+        buffer_add_text(line, slice_is(state, "deleted") ? " was deleted"
+                              : slice_is(state, "absent")
+                                  ? " is not in the store"
+                                  : " is a reference row, for all instances");
     }
     terminal_print_line(line);
 }
@@ -136,8 +138,7 @@ static void print_place(struct buffer *line, const struct json *answer, const st
         add_list(line, json_get(place, "incomplete"));
         terminal_print_line(line);
     }
-    print_change(line,
-                 slice_is(state, "absent") ? "  its table was truncated:" : "  last change:",
+    print_change(line, slice_is(state, "absent") ? "  its table was truncated:" : "  last change:",
                  json_get(place, "last_change"));
     if (slice_is(state, "absent"))
         puts("  It has not come yet, or it went longer ago than deletes are remembered.");
@@ -155,7 +156,8 @@ static void print_text(struct slice json, struct error *error)
         JSON_EACH (place, json_get(answer, "places"))
             print_place(&line, answer, place);
     else
-        error_set(error, STATUS_FAILED, "cannot put the answer into words: %s; try --json", problem);
+        error_set(error, STATUS_FAILED, "cannot put the answer into words: %s; try --json",
+                  problem);
     buffer_free(&line);
     json_parser_free(parser);
 }
@@ -186,12 +188,12 @@ const struct command explain_command = {
     .name = "explain",
     .usage = "--store DIR TABLE KEY...",
     .summary = "Say which instances a row is in and why, or what it waits for",
-    .details =
-        "TABLE is a table's name, LU.table, or its source's name. Give a composite key's values in\n"
-        "the order of staging.xml, apart or joined by colons, or as COLUMN=VALUE.\n\n"
-        "Examples:\n"
-        "  iidfinder explain --store store orders 102\n"
-        "  iidfinder explain --store store order_line 102:1 --json\n",
+    .details = "TABLE is a table's name, LU.table, or its source's name. Give a composite key's "
+               "values in\n"
+               "the order of staging.xml, apart or joined by colons, or as COLUMN=VALUE.\n\n"
+               "Examples:\n"
+               "  iidfinder explain --store store orders 102\n"
+               "  iidfinder explain --store store order_line 102:1 --json\n",
     .options = OPTIONS(&store_options, &json_options, &paging_options),
     .needs_store = true,
     .least_operands = 2,

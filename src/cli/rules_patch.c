@@ -16,7 +16,7 @@ static void print_script(const struct book *patch)
         "#!/bin/sh\n"
         "# Retires these rules at one site. Run it there once staging.xml has been migrated, as\n"
         "#   sh SCRIPT --config iidfinder.ini [comment=TEXT]\n"
-"# The site puts in its own offsets and date.\n"
+        "# The site puts in its own offsets and date.\n"
         "exec \"${IIDFINDER:-iidfinder}\" rules apply - \"$@\" <<'END'\n%sEND\n",
         buffer_text(&text));
     buffer_free(&text);

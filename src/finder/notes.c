@@ -30,8 +30,8 @@ static bool rows_alike(const struct value *left, const struct value *right, size
     return true;
 }
 
-void notes_pack_route_values(struct routing *routing, struct buffer *out,
-                              const struct table *table, const struct value *row)
+void notes_pack_route_values(struct routing *routing, struct buffer *out, const struct table *table,
+                             const struct value *row)
 {
     LIST_EACH (route, table->routes) {
         routing->text.size = 0;
@@ -83,7 +83,7 @@ static void note_change(struct routing *routing, const struct table *table, stru
 }
 
 bool notes_is_filtered(const struct routing *routing, const struct table *table,
-                        const struct value *row)
+                       const struct value *row)
 {
     struct condition *where = routing->tables[table->id].where;
     return where && row && !condition_holds(where, &routing->store->catalog, row);
@@ -121,4 +121,3 @@ void routing_note(struct routing *routing, const struct source *source, struct s
         if (!rows_alike(before, after, width))
             effects_add_reference(&routing->effects, *reference, key);
 }
-

@@ -33,13 +33,17 @@ struct routing {
 /* ---- notes.c ---- */
 
 /* Whether there is a row, and it fails the table's `where`. */
-bool notes_is_filtered(const struct routing *routing, const struct table *table, const struct value *row);
+bool notes_is_filtered(const struct routing *routing, const struct table *table,
+                       const struct value *row);
 /* Appends the row's value for each route that the table owns; an empty one for NULL. */
-void notes_pack_route_values(struct routing *routing, struct buffer *out, const struct table *table, const struct value *row);
+void notes_pack_route_values(struct routing *routing, struct buffer *out, const struct table *table,
+                             const struct value *row);
 
 /* ---- waiting.c ---- */
 
 /* Rows have come to, or left, a link that has no route. Once for each link between finishes. */
-void waiting_add(struct routing *routing, const struct table *table, struct slice link, int64_t gained);
+void waiting_add(struct routing *routing, const struct table *table, struct slice link,
+                 int64_t gained);
 /* A link that has so many rows has lost its last route. */
-void waiting_begin(struct routing *routing, const struct table *table, struct slice link, int64_t rows);
+void waiting_begin(struct routing *routing, const struct table *table, struct slice link,
+                   int64_t rows);

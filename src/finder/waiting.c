@@ -23,7 +23,7 @@ static int64_t waiting_field(const struct routing *routing, const struct table *
 }
 
 void waiting_add(struct routing *routing, const struct table *table, struct slice link,
-                        int64_t gained)
+                 int64_t gained)
 {
     struct tree *waiting = routing->tables[table->id].waiting;
     int64_t now_ms = routing->store->now_ms;
@@ -37,9 +37,10 @@ void waiting_add(struct routing *routing, const struct table *table, struct slic
                     waiting_field(routing, table, WAITING_SINCE_MS));
 }
 
-void waiting_begin(struct routing *routing, const struct table *table, struct slice link, int64_t rows)
+void waiting_begin(struct routing *routing, const struct table *table, struct slice link,
+                   int64_t rows)
 {
-put_waiting(routing, table, link, rows, routing->store->now_ms, routing->store->now_ms);
+    put_waiting(routing, table, link, rows, routing->store->now_ms, routing->store->now_ms);
 }
 
 int64_t routing_last_wanted_ms(struct routing *routing, const struct table *table,
@@ -57,4 +58,3 @@ int64_t routing_last_wanted_ms(struct routing *routing, const struct table *tabl
     tree_finish(waiting);
     return wanted_ms;
 }
-

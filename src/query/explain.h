@@ -16,8 +16,8 @@
  * "where" that it gives), "no_parent" or "not_searched". The last two have
  * "parent": {"table": "orders", "columns": {"id": 10}}, with "deleted": CHANGE if that is known.
  * A CHANGE has what is known of "commit", "source", "server", "position", "time", "partition",
- * "snapshot", "dead_letter" (if a retry made it) and "deleted_at". A change with no position, such as
- * a tombstone, may have the "after_position" of the one before it. */
+ * "snapshot", "dead_letter" (if a retry made it) and "deleted_at". A change with no position, such
+ * as a tombstone, may have the "after_position" of the one before it. */
 #pragma once
 
 #include "store/store.h"

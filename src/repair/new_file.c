@@ -23,7 +23,8 @@ bool new_file_start(struct new_file *file, const char *path, struct error *error
     struct arena *arena = &file->db.arena;
     if (!check_free(path, arena, error))
         return false;
-    char *draft = (char *)arena_format(arena, "%s%s.partial-XXXXXX", *path == '/' ? "" : "./", path);
+    char *draft =
+        (char *)arena_format(arena, "%s%s.partial-XXXXXX", *path == '/' ? "" : "./", path);
     if ((file->descriptor = mkostemp(draft, O_CLOEXEC)) < 0)
         return FAIL(error, "%s: cannot create it: %s", path, strerror(errno));
     file->draft = strdup(draft);

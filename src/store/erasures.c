@@ -133,4 +133,3 @@ void erasures_lift(struct erasures *erasures, int64_t erasure)
     DB_RUN(erasures->db, "DELETE FROM _erasure WHERE id = ?", "i", erasure);
     erasures_load(erasures);
 }
-

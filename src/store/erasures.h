@@ -46,4 +46,3 @@ bool erasures_set(struct erasures *erasures, struct wide_hash mark, int64_t eras
 int64_t erasures_begin(struct erasures *erasures, const struct lu *lu, struct wide_hash iid,
                        int64_t now_ms);
 void erasures_lift(struct erasures *erasures, int64_t erasure);
-

@@ -68,9 +68,10 @@ TEST(status_counts_per_table_and_partition)
     expect_total("messages", 8);
     expect_total("instances", 2);
     expect_total("dead_letters", 0);
-    expect_json(table_status(store_status(), "orders"),
-                "{name:'orders', source:'public.orders', rows:2, orphans:1, incomplete:0, "
-                "changes:3, stale:0, ignored:0}");
+    expect_json(
+        table_status(store_status(), "orders"),
+        "{name:'orders', source:'public.orders', rows:2, orphans:1, filtered:0, incomplete:0, "
+        "changes:3, stale:0, ignored:0}");
     expect_contains(json_text(store_status()),
                     strict_json("{topic:'shop.public.orders',partition:0,offset:3,lag:null}"));
 }

@@ -1,6 +1,6 @@
-/* librdkafka uses C11's threads, which glibc builds on its inner functions, out of ThreadSanitizer's
- * sight. Linked into the program, this routes them through the pthread calls that it does follow. In glibc the
- * types of the two have the same layout. */
+/* librdkafka uses C11's threads, which glibc builds on its inner functions, out of
+ * ThreadSanitizer's sight. Linked into the program, this routes them through the pthread calls that
+ * it does follow. In glibc the types of the two have the same layout. */
 #include <errno.h>
 #include <pthread.h>
 #include <stdint.h>

@@ -56,6 +56,8 @@ TEST(the_xml_in_the_docs_is_valid)
     for (size_t i = 0; i < pages.count; i++) {
         for (const char *at = read_file(pages.items[i], NULL); (at = strstr(at, "```xml\n"));) {
             at += strlen("```xml\n");
+            if (strncmp(at, "<rule", strlen("<rule")) == 0) /* a rules file */
+                continue;
             expect_valid_example(pages.items[i], format("%.*s", (int)(strstr(at, "```") - at), at));
             examples++;
         }

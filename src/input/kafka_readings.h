@@ -1,0 +1,60 @@
+/* The Kafka input's state, and where each partition is read from: the search for new ones, gaps,
+ * back-fills and resets. */
+#pragma once
+
+#include "input/kafka_group.h"
+#include "input/kafka_topics.h"
+#include "input/refeed.h"
+
+struct reading {
+    struct partition *partition;
+    int64_t first;   /* the next offset when reading began */
+    int64_t stop_at; /* the end then */
+    bool unverified; /* the store's last record is yet to be read again */
+    bool caught_up;
+    bool finished; /* has reached `stop_at`, for every source */
+};
+
+struct kafka {
+    struct input input;
+    const struct kafka_settings *settings;
+    rd_kafka_t *client;
+    struct topic_search search;
+    struct kafka_group *group;
+    struct arena arena;
+    LIST(struct reading *) readings;
+    size_t unfinished;
+    bool started;
+    bool is_suspended; /* no partition is assigned */
+    struct kafka_trouble trouble;
+    bool is_first_run; /* the store had read no partition */
+    struct refeed refeed;
+    size_t bytes_since_nudge;
+    int64_t opened_ms, search_due_ms, warned_ms, nudged_ms, polled_ms;
+    unsigned polls;
+
+    rd_kafka_message_t *message;
+    bool was_empty; /* the queue, last time */
+    /* Only a partition's last record needs its hash, so the latest waits to see if it is that. */
+    rd_kafka_message_t *unhashed;
+    struct partition *unhashed_in;
+    LIST(struct header) headers;
+    const rd_kafka_topic_t *last_topic;
+    struct reading *last_reading;
+};
+
+bool readings_may_cross_gap(const struct kafka *kafka, const struct partition *partition,
+                            const char *what, struct error *error);
+bool readings_read_from_start(struct kafka *kafka, struct reading *reading, struct error *error);
+void readings_note_progress(struct kafka *kafka, struct reading *reading);
+/* A topic must first be known for the one that the store has read. */
+void readings_redirect_all(struct kafka *kafka);
+void readings_finish_verifying(struct kafka *kafka, struct reading *reading);
+/* The partition has nothing more before its next offset, as after compaction. */
+void readings_end_backfills(struct kafka *kafka, struct partition *partition);
+void readings_drop_unhashed(struct kafka *kafka, bool is_last);
+/* A topic may have been re-created while we were away, and have grown past our offset. No fetch
+ * would tell. So the partitions are given up, and the next search checks them as at a start. */
+bool readings_suspend(struct kafka *kafka, struct error *error);
+bool readings_is_assigned(const struct kafka *kafka);
+bool readings_search_if_due(struct kafka *kafka, struct error *error);
