@@ -23,7 +23,7 @@ static void add_mark(struct listing *listing, struct slice key, struct slice iid
 /* The rows of one link value go together, for each instance that has it. */
 static void add_linked(struct listing *listing, const struct subject *subject, struct slice entry)
 {
-    const struct columns *columns = &subject->source->key;
+    const struct columns *columns = &subject->table->source->key;
     struct buffer *key = &listing->renderer->scratch;
     struct slice link = key_prefix(entry, subject->table->link.count);
     for (const struct row *row = linked_first(subject->linked, link); row;
@@ -38,10 +38,11 @@ static void add_linked(struct listing *listing, const struct subject *subject, s
 static bool list_subject(struct listing *listing, const struct subject *subject,
                          struct buffer *from)
 {
-    const struct table *table = subject->local ? subject->local->lu->root : subject->table;
-    bool by_row = subject->table && listing->renderer->form == FEED_ROWS;
-    struct tree_shape shape = table ? layout_route(table->route)
-                                    : layout_rows(subject->source, subject->source->key.count);
+    const struct table *table = subject->table;
+    bool by_row = subject->source && table && listing->renderer->form == FEED_ROWS;
+    struct tree_shape shape =
+        table ? layout_route(table->route)
+              : layout_rows(subject->reference->source, subject->reference->source->key.count);
     struct tree *tree = tree_open(&listing->renderer->store->db, &shape);
     bool more = tree_seek_from(tree, buffer_slice(from), from->size ? shape.key_count : 0, 0);
     for (; more && listing->marks->size < listing->bytes; more = tree_next(tree)) {
@@ -61,24 +62,17 @@ static bool list_subject(struct listing *listing, const struct subject *subject,
     return more;
 }
 
-bool renderer_list(struct renderer *renderer, struct buffer *resume, size_t bytes,
+bool renderer_list(struct renderer *renderer, struct listing_place *place, size_t bytes,
                    struct buffer *marks)
 {
     struct listing listing = {.renderer = renderer, .marks = marks, .bytes = bytes};
-    struct slice rest = buffer_slice(resume);
-    size_t signal = take_varint(&rest);
-    struct buffer from = {0};
-    buffer_add(&from, rest);
-    for (; signal < MAX_BITS; signal++) {
-        const struct subject *subject = &renderer->subjects[signal];
-        listing.signal = value_of_integer((int64_t)signal);
-        if ((subject->source || subject->local) && list_subject(&listing, subject, &from))
+    for (; place->signal < MAX_BITS; place->signal++) {
+        const struct subject *subject = &renderer->subjects[place->signal];
+        listing.signal = value_of_integer((int64_t)place->signal);
+        if ((subject->table || subject->reference) &&
+            list_subject(&listing, subject, &place->entry))
             break;
     }
-    resume->size = 0;
-    buffer_add_varint(resume, signal);
-    buffer_add(resume, buffer_slice(&from));
-    buffer_free(&from);
     buffer_free(&listing.mark);
-    return signal < MAX_BITS;
+    return place->signal < MAX_BITS;
 }

@@ -138,15 +138,15 @@ static bool note_record(void *context, const struct record *record, struct error
 
 static bool publish_differences(struct term *term, struct error *error)
 {
-    struct buffer resume = {0};
+    struct listing_place place = {0};
     bool fine = true;
     for (bool more = true; fine && more;) {
         begin_read(term);
-        more = renderer_list(term->renderer, &resume, LISTED_BYTES, &term->marks);
+        more = renderer_list(term->renderer, &place, LISTED_BYTES, &term->marks);
         fine = add_marks(term, true, error) && end_read_and_send(term, error) &&
                follow_outbox(term, error) && may_go_on(term);
     }
-    buffer_free(&resume);
+    buffer_free(&place.entry);
     /* A key that the store has gained since it was listed is in the outbox, which comes after. */
     for (bool more = true; fine && more;) {
         struct feed_message tombstone;

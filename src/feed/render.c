@@ -29,7 +29,8 @@ struct renderer *renderer_open(struct store *store, enum feed_form form, int par
         renderer->subjects[(*reference)->signal] =
             (struct subject){.reference = *reference, .source = (*reference)->source};
     LIST_EACH (local, store->staging->locals)
-        renderer->subjects[(*local)->signal].local = *local;
+        renderer->subjects[(*local)->signal] =
+            (struct subject){.table = (*local)->lu->root, .local = *local};
     return renderer;
 }
 
@@ -158,13 +159,12 @@ static void start_key(struct renderer *renderer, const struct subject *subject, 
         json_write_text_member(key, "reference", subject->reference->name);
         return;
     }
-    json_write_text_member(key, "lu",
-                           (subject->table ? subject->table->lu : subject->local->lu)->name);
+    json_write_text_member(key, "lu", subject->table->lu->name);
     json_write_name(key, slice_of("iid"));
     json_write_string(key, iid);
     if (renderer->form == FEED_ROWS)
         json_write_text_member(key, "table",
-                               subject->table ? subject->table->name : subject->local->name);
+                               subject->local ? subject->local->name : subject->table->name);
 }
 
 struct feed_message renderer_render(struct renderer *renderer, struct slice mark)

@@ -22,9 +22,15 @@ void renderer_rest(struct renderer *renderer);
 
 struct feed_message renderer_render(struct renderer *renderer, struct slice mark);
 
-/* Appends sized marks for all that the store holds, from after the mark in `resume`, which it moves
- * on. It stops at about `bytes`, and is false once there are no more. */
-bool renderer_list(struct renderer *renderer, struct buffer *resume, size_t bytes,
+/* How far a listing has come. Starts zeroed; the caller frees `entry`. */
+struct listing_place {
+    size_t signal;
+    struct buffer entry;
+};
+
+/* Appends sized marks for all that the store holds, from `place`, which it moves on. It stops at
+ * about `bytes`, and is false once there are no more. */
+bool renderer_list(struct renderer *renderer, struct listing_place *place, size_t bytes,
                    struct buffer *marks);
 
 /* Where an instance's messages go: as Java's default partitioner would place its IID. */

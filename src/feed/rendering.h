@@ -5,13 +5,13 @@
 #include "query/instances.h"
 #include "store/linked.h"
 
-/* What a signal stands for. At most one of the three is set. */
+/* What a signal stands for: a table, a reference, or a local table and its LU's root. */
 struct subject {
     const struct table *table;
     const struct reference *reference;
     const struct local_table *local;
 
-    /* Of the first two. */
+    /* Not of a local table. */
     const struct source *source;
     struct tree *rows, *route;
     struct linked *linked;
