@@ -30,6 +30,8 @@ static const char *fill_key_from_text(struct decoder *decoder, const struct sour
     struct json row[2] = {{.kind = JSON_OBJECT, .span = 2}};
     struct image image = parse_key(decoder, record, text, &row[1]);
     bool is_bare = row[1].kind == JSON_NUMBER || row[1].kind == JSON_STRING;
+    if (is_bare && !json_is_utf8(row[1].text))
+        return "no key: the message key is needed, and is neither JSON, Avro nor UTF-8 text";
     const char *problem = decoder->is_adapted
                               ? decoder->adapter->adapt_key(decoder->adapter, source,
                                                             is_bare ? &row[1] : NULL, &image)
