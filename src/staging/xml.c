@@ -85,6 +85,7 @@ bool xml_type(const struct parse *parse, const xmlNode *node, struct type *type)
     static const char *const units[] = {"s", "ms", "us", "ns", NULL};
     static const int64_t units_per_second[] = {0, 1, 1000, 1000000, 1000000000};
 
+    *type = (struct type){0};
     type->kind = (enum type_kind)(xml_choice(parse, node, "type", kinds, -1) + 1);
     type->units_per_second = units_per_second[xml_choice(parse, node, "unit", units, -1) + 1];
     int encoding = xml_choice(parse, node, "encoding", encodings, -1);
