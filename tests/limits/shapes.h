@@ -39,7 +39,7 @@ static inline const char *insert_of(const char *table, const char *members)
 
 /* Past either bound, the program is killed. A sanitiser needs far more of both. */
 #ifdef __SANITIZE_ADDRESS__
-#define CAPPED(status, megabytes, ...) IIDFINDER(status, __VA_ARGS__)
+#define CAPPED(status, megabytes, ...) ((void)(megabytes), IIDFINDER(status, __VA_ARGS__))
 #else
 #define CAPPED(status, megabytes, ...)                                                             \
     expect_exit(process_finish(process_start(                                                      \
