@@ -17,6 +17,7 @@ ROUNDS = 8
 FIRST_ROUND_WITH_KILL = 2
 TRUNCATES_AT_A_TIME = 2
 STATEMENTS_BEFORE_SNAPSHOT = 2000
+CHANGES_BEFORE_KILL = 1000
 # A store that differs is wrong, not late, once it has read nothing for this long.
 QUIET_S = 10
 DIFFERENCES_SHOWN = 12
@@ -83,12 +84,20 @@ class Scenario:
                 self.expect_to_differ(feed)
 
     def kill_between(self, action: Callable[[Workload], None]) -> None:
-        """Does the action twice, and kills what is busy with the first one's changes."""
+        """Does the action twice, and kills what is busy with the changes while they still come."""
         for feed in self.feeds:
             saved = partial(self.connect.has_saved_snapshot, feed.name)
             wait_until(f"{feed.title} to save its offsets", saved)
-        self.on_each_database(action)
-        self.connect.crash()
+        before = {feed: feed.total("changes") for feed in self.feeds}
+        with ThreadPoolExecutor() as pool:
+            first = pool.submit(self.on_each_database, action)
+            while not first.done() and any(
+                feed.total("changes") < changes + CHANGES_BEFORE_KILL
+                for feed, changes in before.items()
+            ):
+                time.sleep(0.05)
+            self.connect.crash()
+            first.result()
         for feed in self.feeds:
             feed.kill_consumer()
             feed.start_consumer()
