@@ -90,10 +90,13 @@ static void capture_topics(const struct settings *settings, const struct staging
         copy_records(settings, input, frames, file, error);
     else
         error_set(error, STATUS_FAILED, "%s: cannot create it: %s", own->output, strerror(errno));
+    bool is_empty = file && file != stdout && ftell(file) == 0;
     if (file && file != stdout && fclose(file) != 0)
         error_set(error, STATUS_FAILED, "%s: cannot write it: %s", own->output, strerror(errno));
     if (offsets.partitions.count == 0)
         error_set(error, STATUS_FAILED, "none of the topics exists");
+    if (is_empty && error->status != STATUS_OK)
+        unlink(own->output); /* or it would block the next try */
     input->close(input);
     offsets_free(&offsets);
 }

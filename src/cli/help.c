@@ -2,7 +2,7 @@
 
 enum {
     COMMAND_WIDTH = 14,
-    FLAG_WIDTH = 23,
+    HELP_COLUMN = 28,
 };
 
 static void print_commands(const struct command *const *list, FILE *file)
@@ -14,9 +14,13 @@ static void print_commands(const struct command *const *list, FILE *file)
 
 static void print_options(const struct option_set *set, FILE *file)
 {
-    for (const struct option *option = set->options; option < set->options + set->count; option++)
-        fprintf(file, "  --%s %-*s%s\n", option->name, FLAG_WIDTH - (int)strlen(option->name),
-                option->argument ? option->argument : "", option->help);
+    for (const struct option *option = set->options; option < set->options + set->count; option++) {
+        int width =
+            fprintf(file, "  --%s %s", option->name, option->argument ? option->argument : "");
+        bool fits = width < HELP_COLUMN;
+        fprintf(file, "%s%*s%s\n", fits ? "" : "\n", HELP_COLUMN - (fits ? width : 0), "",
+                option->help);
+    }
 }
 
 void help_print_overview(FILE *file)

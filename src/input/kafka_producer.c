@@ -1,5 +1,7 @@
 #include "input/kafka_producer.h"
 
+#include "base/log.h"
+
 #include <unistd.h>
 
 enum {
@@ -84,6 +86,7 @@ static bool create_topic(rd_kafka_t *client, const char *topic, int partitions, 
         return FAIL_USAGE(error, "cannot create topic %s: %s", topic, problem);
     rd_kafka_NewTopic_set_config(wanted, "cleanup.policy", "compact");
     rd_kafka_NewTopic_set_config(wanted, "max.message.bytes", "100000000");
+    log_write(LEVEL_NOTE, "creating topic %s", topic);
     rd_kafka_queue_t *replies = rd_kafka_queue_new(client);
     rd_kafka_CreateTopics(client, &wanted, 1, NULL, replies);
     rd_kafka_event_t *reply = rd_kafka_queue_poll(replies, -1);
