@@ -9,6 +9,7 @@
 #include "engine/pipeline.h"
 #include "feed/feed.h"
 #include "query/status.h"
+#include "store/condition.h"
 
 static void log_count(const char *label, int64_t count, const char *what)
 {
@@ -32,6 +33,22 @@ static void log_tables(const struct store_status *status)
         if (status->references[index].changes == 0)
             log_write(LEVEL_NOTE, "  no message yet for reference %s",
                       status->staging->references.items[index]->name);
+}
+
+/* A misspelt column is NULL in every row, which may let all pass. */
+static void log_unknown_columns(struct store *store)
+{
+    LIST_EACH (each, store->staging->tables) {
+        const struct table *table = *each;
+        if (!table->where.sql || !counts_get(&store->db, COUNT_ROWS, table->source->id))
+            continue;
+        struct condition *where = condition_open(&table->where, table->source, false);
+        const char *column = condition_unknown_column(where, &store->catalog);
+        if (column)
+            log_write(LEVEL_WARNING, "%s:%ld: \"where\" names \"%s\", a column that no row has had",
+                      store->staging->path, table->where.line, column);
+        condition_close(where);
+    }
 }
 
 static void log_histories(const struct store_status *status)
@@ -78,6 +95,7 @@ static void log_summary(const struct pipeline *pipeline, int64_t elapsed_ms)
         for (size_t id = 0; id < status.staging->tables.count; id++)
             orphans += status.tables[id].orphans;
         log_tables(&status);
+        log_unknown_columns(pipeline->engine->store);
         log_histories(&status);
         log_syncs(&status);
         log_write(LEVEL_NOTE, "the store has %s instance%s, %s orphan%s and %s dead letter%s",

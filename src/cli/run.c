@@ -2,6 +2,8 @@
 #include "cli/ingest.h"
 #include "cli/rules_settings.h"
 #include "cli/serve.h"
+#include "feed/feed.h"
+#include "input/kafka_topics.h"
 
 static const struct option_set run_options = {
     OPTION_SET({"group", "NAME", OPTION_TEXT, SETTING(kafka.group),
@@ -11,14 +13,30 @@ static const struct option_set run_options = {
                {"accept-gap", NULL, OPTION_SWITCH, SETTING(kafka.accept_gap),
                 .help = "go on although messages were lost or a topic re-created"})};
 
-static struct input *open_kafka(const void *kafka, struct engine *engine, struct error *error)
+static bool check_feed(const struct settings *settings, const struct staging *staging,
+                       struct error *error)
 {
-    return kafka_open(kafka, engine->staging, &engine->offsets, error);
+    const struct feed_settings *feed = settings_of(settings, &feed_options);
+    struct topic_search inputs = {.staging = staging, .topics = settings->kafka.topics};
+    if (!feed->topic)
+        return !feed->failover || FAIL_USAGE(error, "--failover needs --feed");
+    return !kafka_topics_want(&inputs, feed->topic) ||
+           FAIL_USAGE(error,
+                      "--feed %s would also be read as a table's topic; give it another name",
+                      feed->topic);
+}
+
+static struct input *open_kafka(const void *context, struct engine *engine, struct error *error)
+{
+    const struct settings *settings = context;
+    if (!check_feed(settings, engine->staging, error))
+        return NULL;
+    return kafka_open(&settings->kafka, engine->staging, &engine->offsets, error);
 }
 
 static void run(const struct settings *settings, struct error *error)
 {
-    ingest(settings, open_kafka, &settings->kafka, settings->kafka.until_end, error);
+    ingest(settings, open_kafka, settings, settings->kafka.until_end, error);
 }
 
 const struct command run_command = {

@@ -32,7 +32,7 @@ static bool feeds(const struct topic_search *search, const struct source *source
                                             : match_topic(source, topic);
 }
 
-static bool is_wanted(const struct topic_search *search, const char *topic)
+bool kafka_topics_want(const struct topic_search *search, const char *topic)
 {
     if (!search->staging)
         return is_listed(search->topics, topic);
@@ -108,7 +108,7 @@ rd_kafka_resp_err_t kafka_topics_find(struct topic_search *search, struct extent
     search->reported = true;
     for (int index = 0; index < cluster->topic_cnt; index++) {
         const rd_kafka_metadata_topic_t *topic = &cluster->topics[index];
-        if (strlen(topic->topic) > MAX_NAME_BYTES || !is_wanted(search, topic->topic))
+        if (strlen(topic->topic) > MAX_NAME_BYTES || !kafka_topics_want(search, topic->topic))
             continue;
         code = code ? code : topic->err;
         for (int place = 0; place < topic->partition_cnt; place++) {

@@ -21,6 +21,8 @@ struct topic_search {
     bool reported; /* what has no topic */
 };
 
+/* It needs only `staging` and `topics`. */
+bool kafka_topics_want(const struct topic_search *search, const char *topic);
 /* Lists the wanted partitions that are not being read yet. On an error, try again later. */
 rd_kafka_resp_err_t kafka_topics_find(struct topic_search *search, struct extents *found);
 /* The first offset of each from that time on, or else its end. */

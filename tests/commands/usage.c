@@ -112,3 +112,11 @@ TEST(quiet_prints_nothing_when_all_is_well)
     expect_text(expect_exit(replay_with(WORDS("--quiet")), EXIT_DONE).errors, "");
     expect_total("instances", 1);
 }
+
+TEST(a_feed_cannot_be_one_of_the_input_topics)
+{
+    write_shop_staging();
+    expect_usage_error("would also be read",
+                       WORDS("run", ON_STORE, "--feed", "out.public.customer"));
+    expect_usage_error("needs --feed", WORDS("run", ON_STORE, "--failover"));
+}

@@ -104,3 +104,10 @@ TEST(what_is_not_a_test_of_the_row_alone_is_refused)
         expect_contains(errors, cases[index][1]);
     }
 }
+
+TEST(a_column_that_no_row_has_had_is_named)
+{
+    write_shop_where("1", "deleted_on IS NULL");
+    INSERT("orders", "id:10, customer_id:1, deleted_at:null");
+    expect_contains(replay_with(NULL).errors, "names \"deleted_on\", a column that no row has had");
+}
