@@ -27,14 +27,19 @@ function(add_plain_test name)
     add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
-foreach(topic affected dead_letters invariant key_changes merging staging_rules staleness
-        tombstones truncates unavailable_values values)
-    add_test_program(${topic} scenarios/${topic}.c)
-    foreach(batching whole single restart)
-        add_test(NAME ${topic}.${batching} COMMAND test_${topic})
-        set_tests_properties(${topic}.${batching} PROPERTIES
+# Runs once for each way of batching that follows; see support/scenario.h.
+function(add_batched_test name source)
+    add_test_program(${name} ${source})
+    foreach(batching ${ARGN})
+        add_test(NAME ${name}.${batching} COMMAND test_${name})
+        set_tests_properties(${name}.${batching} PROPERTIES
             ENVIRONMENT IIDFINDER_TEST_BATCHING=${batching})
     endforeach()
+endfunction()
+
+foreach(topic affected dead_letters invariant key_changes merging staging_rules staleness
+        tombstones truncates unavailable_values values)
+    add_batched_test(${topic} scenarios/${topic}.c whole single restart)
 endforeach()
 
 foreach(topic check config kafka reading replay_input usage writer)
