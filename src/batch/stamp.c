@@ -80,6 +80,10 @@ bool stamp_outlives(const struct stamp *row, const struct stamp *truncate)
 
 bool stamp_is_older(const struct stamp *row, const struct stamp *change)
 {
+    /* A snapshot row's time is when it was read, which may be after changes that follow it. */
+    if (have_positions(row, change) && row->snapshot && !change->snapshot)
+        return compare_positions(row, change) < 0 ||
+               (compare_positions(row, change) > 0 && is_earlier(row, change));
     if (have_positions(row, change))
         return is_behind(row, change) ||
                (compare_positions(row, change) > 0 && is_earlier(row, change));

@@ -242,8 +242,27 @@ static void note_replaced(struct cascade *cascade, struct slots *slots, const st
         unsettle_children(cascade, &replaced);
 }
 
+/* A key's messages come in order, so a snapshot row that follows its ending, from a lower position,
+ * is of a source that was reset. From then on, only that ending's time counts. */
+static void note_snapshot(struct cascade *cascade, struct slots *slots, const struct change *change)
+{
+    for (enum past_kind kind = PAST_DELETED; kind <= PAST_REPLACED; kind++) {
+        past_find_by_key(cascade->store, slots->source, change->key, kind, &cascade->found,
+                         &slots->arena);
+        LIST_EACH (past, cascade->found.all) {
+            const struct stamp *ending = &past->ending.stamp;
+            if (!past->ended || !ending->has_position || ending->time_ms >= change->stamp.time_ms ||
+                !precedes(cascade->store, (struct moment){change->stamp, INT64_MAX}, &past->ending))
+                continue;
+            past->ending.stamp.has_position = false;
+            past_set_ending(cascade->store, past);
+            unsettle_children(cascade, past);
+        }
+    }
+}
+
 static void note_change(struct cascade *cascade, struct slots *slots, const struct slot *slot,
-                        const struct change *change)
+                        const struct change *change, bool had_ended)
 {
     bool is_key_change = change->other_key.size > 0;
     bool is_birth = change->kind == CHANGE_INSERT && !change->stamp.snapshot;
@@ -251,10 +270,13 @@ static void note_change(struct cascade *cascade, struct slots *slots, const stru
         note_delete(cascade, slots, slot, change);
     if (is_birth && !is_key_change)
         note_insert(cascade, slots, change);
-    if ((is_birth || (is_key_change && change->kind == CHANGE_UPDATE)) &&
+    if ((is_birth || (is_key_change && change->kind == CHANGE_UPDATE) ||
+         (change->stamp.snapshot && had_ended)) &&
         slots->source->follows.count && slot->row.values &&
         stamp_is_older(&slot->row.stamp, &change->stamp))
         note_replaced(cascade, slots, slot, change);
+    if (change->stamp.snapshot)
+        note_snapshot(cascade, slots, change);
 }
 
 /* A row that is read from the source is newer than any truncate that has been read. */
@@ -283,7 +305,7 @@ enum outcome cascade_change(struct cascade *cascade, struct slots *slots, struct
     struct past was = restore(cascade, slots, slot);
     struct past other_was = other ? restore(cascade, slots, other) : (struct past){0};
     if (slots->source->leads.count)
-        note_change(cascade, slots, slot, change);
+        note_change(cascade, slots, slot, change, was.ended);
     enum outcome outcome = change->kind == CHANGE_LOAD ? load_row(slots, slot, change, was_changed)
                                                        : merge_change(slots, slot, change);
     derive_again(cascade, slots, slot, &was, true);

@@ -135,6 +135,27 @@ TEST(a_delete_passes_through_rows_whose_later_truncate_was_read_first)
     expect_count("Customer.line", "orphans", 0);
 }
 
+TEST(a_snapshot_row_goes_by_its_position_though_it_was_read_after_the_delete)
+{
+    open_shop_with("setNull");
+    SNAPSHOT("customer", "id:2", .at = 10, .second = 100);
+    SNAPSHOT("orders", "id:11, customer_id:2", .at = 10, .second = 100);
+    DELETE("customer", "id:2", .at = 20, .second = 99);
+    replay();
+    EXPECT_ROWS("Order.orders", "customer_id", "10: 1", "11: null");
+}
+
+TEST(a_delete_from_before_the_source_was_reset_spares_the_new_snapshot)
+{
+    open_shop_with("cascade");
+    DELETE("customer", "id:1", .at = 500);
+    SNAPSHOT("line", "id:101, order_id:10", .at = 5, .second = 900);
+    SNAPSHOT("orders", "id:10, customer_id:1", .at = 5, .second = 900);
+    SNAPSHOT("customer", "id:1", .at = 5, .second = 900);
+    replay();
+    EXPECT_ROWS("line", "id", "1: 101");
+}
+
 TEST(a_key_column_cannot_be_set_to_null)
 {
     write_customer_staging("<table name='customer' key='id'><table name='detail' key='id'>"
