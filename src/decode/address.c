@@ -53,12 +53,6 @@ static bool topic_would_decide(const struct staging *staging, const char *table)
     return false;
 }
 
-static bool match_last_part(const struct source *source, const char *table)
-{
-    const char *dot = strrchr(source->pattern, '.');
-    return match_table(&(struct source){.pattern = dot ? dot + 1 : source->pattern}, table);
-}
-
 static void resolve_table(struct address_book *book, struct upstream wanted, bool is_unqualified,
                           struct address *address, struct batch *batch)
 {

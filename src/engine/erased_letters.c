@@ -119,11 +119,8 @@ static bool is_erased_letter(struct search *search, const char *topic, struct sl
                     ? arena_copy(&search->converter.arena, value_bytes(&name)).data
                     : table;
     LIST_EACH (source, search->staging->sources) {
-        const char *dot = strrchr((*source)->pattern, '.');
         bool may_be_for =
-            table ? match_table(&(struct source){.pattern = dot ? dot + 1 : (*source)->pattern},
-                                table)
-                  : topic && match_topic(*source, topic);
+            table ? match_last_part(*source, table) : topic && match_topic(*source, topic);
         if (may_be_for && has_erased_row(search, *source))
             return true;
     }

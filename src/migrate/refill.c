@@ -13,9 +13,7 @@ static const char *tallied(const struct tally *tally, const char *word)
 /* Some formats give a table's name without its schema. */
 static bool is_table_of(const struct source *source, const char *name)
 {
-    const char *dot = strrchr(source->pattern, '.');
-    return match_table(source, name) ||
-           (dot && !strchr(name, '.') && match_table(&(struct source){.pattern = dot + 1}, name));
+    return match_table(source, name) || (!strchr(name, '.') && match_last_part(source, name));
 }
 
 static bool is_tally_of(const struct tally *tally, const struct source *source)

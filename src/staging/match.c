@@ -71,3 +71,9 @@ bool match_source_name(const struct source *source, const char *name)
             return true;
     return false;
 }
+
+bool match_last_part(const struct source *source, const char *table)
+{
+    const char *dot = strrchr(source->pattern, '.');
+    return match_table(&(struct source){.pattern = dot ? dot + 1 : source->pattern}, table);
+}
